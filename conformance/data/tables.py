@@ -58,7 +58,16 @@ class Table:
         return Table(shifted, self.columns, [*self.notes, note])
 
 
-def read_table(path: Path, drop: Sequence[str] = ()) -> Table:
+def read_table(
+    path: Path,
+    drop: Sequence[str] = (),
+    *,
+    header: int | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    missing: Sequence[str] = (),
+    sheet: str | None = None,
+) -> Table:
     """The numeric columns, but for those named in `drop`, of the rows that have them all."""
     try:
         return _complete(*_columns(Path(path), list(drop)))
