@@ -10,7 +10,7 @@ from markupsafe import Markup, escape
 from qmlspec.conformance.reports import charts, evidence, text
 from qmlspec.conformance.reports.figures import claim_charts, trend_chart
 from qmlspec.conformance.reports.model import Promise, Report, Result
-from qmlspec.conformance.tracking.history import Run
+from qmlspec.conformance.tracking.history import RecordedRun
 from qmlspec.conformance.tracking.trends import Trend, find_trends
 
 _COLOURS = 6
@@ -37,7 +37,7 @@ class Section:
 class Page:
     """The report, arranged by claim."""
 
-    def __init__(self, report: Report, history: list[Run]) -> None:
+    def __init__(self, report: Report, history: list[RecordedRun]) -> None:
         self.history = history
         self.subjects = list(dict.fromkeys(result.implementation for result in report.results))
         self.workloads = sorted({result.workload for result in report.results}, reverse=True)
@@ -75,7 +75,7 @@ class Page:
 
 
 def render_page(
-    report: Report, source: Path | None = None, history: list[Run] | None = None
+    report: Report, source: Path | None = None, history: list[RecordedRun] | None = None
 ) -> str:
     """The page, with trends if there is a `history`."""
     environment = Environment(

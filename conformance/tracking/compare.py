@@ -4,8 +4,8 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from qmlspec.conformance.reports.model import Report, Result
-from qmlspec.conformance.tracking.comparison import Comparison, Finding
 from qmlspec.conformance.tracking.coverage import lost_coverage
+from qmlspec.conformance.tracking.findings import Comparison, Finding
 from qmlspec.conformance.tracking.shifts import Measurement, measurements, shifts
 
 _SEVERITY = {"pass": 0, "inconclusive": 1, "fail": 2, "error": 2}
@@ -58,7 +58,10 @@ def _meaning(report: Report, claim: str) -> tuple[str, str] | None:
 def _dropped(lost: list[Result], new: Report, renamed: dict[str, str]) -> Iterator[Finding]:
     listed = {_key(result, {}): result for result in new.results}
     for result in lost:
-        finding = Finding(1, result, "no longer checked")
+        name = renamed.get(result.implementation, result.implementation)
+        finding = Finding(
+            1, result.model_copy(update={"implementation": name}), "no longer checked"
+        )
         if now := listed.get(_key(result, renamed)):
             yield Finding(1, now, f"{result.verdict} → not implemented", now.message)
         elif new.pattern and new.pattern not in result.claim:

@@ -25,7 +25,7 @@ NAMES = ("implementation", "against", "claim", "workload")
 
 
 @dataclass(frozen=True)
-class Run:
+class RecordedRun:
     """An entry, and its place in the history."""
 
     number: int
@@ -55,7 +55,7 @@ def record(report: Report, store: Path | str) -> Path:
     return path
 
 
-def read_history(store: Path | str) -> list[Run]:
+def read_history(store: Path | str) -> list[RecordedRun]:
     """The runs in `store`, oldest first."""
     try:
         paths = [p for p in Path(store).iterdir() if p.suffix == ".json" and p.name[0] != "."]
@@ -63,10 +63,10 @@ def read_history(store: Path | str) -> list[Run]:
         raise UsageError(printable(f"cannot read the history {store}: {error.strerror}")) from error
     entries = {path: read_versioned(path, Entry, "history entry") for path in sorted(paths)}
     ordered = sorted(entries.items(), key=lambda pair: pair[1].created)
-    return [Run(number, path, entry) for number, (path, entry) in enumerate(ordered, 1)]
+    return [RecordedRun(number, path, entry) for number, (path, entry) in enumerate(ordered, 1)]
 
 
-def stacked_columns(history: list[Run]) -> dict[str, NDArray[Any]]:
+def stacked_columns(history: list[RecordedRun]) -> dict[str, NDArray[Any]]:
     """One row for each result of each run. A figure that is missing is NaN."""
     tables = [run.entry.columns for run in history]
 

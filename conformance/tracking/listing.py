@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from qmlspec.conformance.reports.text import aligned, counted, figure, printable, subject
-from qmlspec.conformance.tracking.history import Run
+from qmlspec.conformance.tracking.history import RecordedRun
 from qmlspec.conformance.tracking.pairs import NOISE, Values
 from qmlspec.conformance.tracking.trends import Trend
 
@@ -13,7 +13,7 @@ _BARS = "▁▂▃▄▅▆▇█"
 _WIDTH = 20
 
 
-def render_history(history: list[Run], trends: list[Trend]) -> str:
+def render_history(history: list[RecordedRun], trends: list[Trend]) -> str:
     """Each margin over time, and then what changed at each run."""
     header = ["claim", "implementation", "workload", "verdict", "first", "over time", "last"]
     telling = [t for t in trends if t.verdict != "pass" or not np.isnan(t.errors).all()] or trends

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from qmlspec.conformance.reports.text import figure, times
 from qmlspec.conformance.tracking.draws import freshly_drawn
-from qmlspec.conformance.tracking.history import NAMES, Run, stacked_columns
+from qmlspec.conformance.tracking.history import NAMES, RecordedRun, stacked_columns
 from qmlspec.conformance.tracking.moves import Move, find_moves
 from qmlspec.conformance.tracking.pairs import NOISE, Values
 
@@ -21,7 +21,7 @@ _QUANTITIES = {"errors": "error ÷ bound", "queries": "queries"}
 class Event:
     """Something that happened at a run: a move, a new verdict, or new inputs."""
 
-    run: Run
+    run: RecordedRun
     what: str
     move: Move | None = None
 
@@ -43,7 +43,7 @@ class Trend:
     events: list[Event]
 
 
-def find_trends(history: list[Run], pattern: str = "") -> list[Trend]:
+def find_trends(history: list[RecordedRun], pattern: str = "") -> list[Trend]:
     """A trend for everything that was ever checked, and whose claim contains `pattern`."""
     columns = stacked_columns(history)
     names = zip(*(columns[name].tolist() for name in NAMES), strict=True)
@@ -63,7 +63,7 @@ def _numbered(keys: Iterable[Hashable]) -> NDArray[np.int64]:
     return np.array([numbers.setdefault(key, len(numbers)) for key in keys], dtype=np.int64)
 
 
-def _trend(history: list[Run], own: Series) -> Trend:
+def _trend(history: list[RecordedRun], own: Series) -> Trend:
     runs, verdicts = own["run"] - 1, own["verdict"]
     events = [
         Event(history[runs[at]], f"{verdicts[at - 1]} → {verdicts[at]}")
@@ -85,13 +85,13 @@ def _stretches(own: Series, quantity: str) -> list[NDArray[np.intp]]:
     return np.split(rows, np.flatnonzero(np.diff(own["basis"][rows])) + 1) if rows.size else []
 
 
-def _new_bases(history: list[Run], own: Series) -> Iterator[Event]:
+def _new_bases(history: list[RecordedRun], own: Series) -> Iterator[Event]:
     for rows in (_stretches(own, "errors") or _stretches(own, "queries"))[1:]:
         run = history[own["run"][rows[0]] - 1]
         yield Event(run, "the claim or its inputs changed, and comparison starts afresh")
 
 
-def _moves(history: list[Run], own: Series, quantity: str) -> Iterator[Event]:
+def _moves(history: list[RecordedRun], own: Series, quantity: str) -> Iterator[Event]:
     means, uncertainties, draws = (own[quantity + end] for end in ("", "_uncertainty", "_draws"))
     for rows in _stretches(own, quantity):
         fresh = freshly_drawn(draws[rows])

@@ -1,6 +1,7 @@
 """The outcome of comparing two reports, as plain text and as Markdown."""
 
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from qmlspec.conformance.reports.markup import code, table
 from qmlspec.conformance.reports.model import Result
@@ -22,6 +23,20 @@ class Finding:
     quote: str = ""
     """Words that came from the implementation or the user."""
 
+    def __str__(self) -> str:
+        return self.change + (f": {self.quote}" if self.quote else "")
+
+
+class Regression(NamedTuple):
+    """One thing that got worse."""
+
+    implementation: str
+    """Its name in the new report, or in the old one if it has none there."""
+    claim: str
+    workload: str
+    text: str
+    """One plain line on what got worse."""
+
 
 @dataclass(frozen=True)
 class Comparison:
@@ -40,6 +55,11 @@ class Comparison:
         """Whether anything got worse."""
         return self._count(1) > 0
 
+    @property
+    def regressions(self) -> list[Regression]:
+        """Everything that got worse, in the order of the claims' names."""
+        return [_regression(finding) for finding in self._moved() if finding.direction > 0]
+
     def headline(self) -> str:
         """The outcome in one line."""
         worse, better = self._count(1), self._count(-1)
@@ -53,10 +73,7 @@ class Comparison:
         """For a terminal. With `everything`, each steady measurement is listed too."""
         blocks = [printable(note) for note in self.notes]
         for title, findings in self._sections(everything).items():
-            rows = [
-                [*_names(each.result), each.change + (f": {each.quote}" if each.quote else "")]
-                for each in findings
-            ]
+            rows = [[*_names(each.result), str(each)] for each in findings]
             blocks.append(f"{title}\n{aligned(rows)}")
         return "\n\n".join([*blocks, *self._footnotes(), self.headline()])
 
@@ -78,9 +95,12 @@ class Comparison:
         changes: list[Finding | Shift] = [*self.findings, *self.shifts]
         return sum(change.direction == direction for change in changes)
 
-    def _sections(self, everything: bool) -> dict[str, list[Finding]]:
+    def _moved(self) -> list[Finding]:
         found = self.findings + [_describe(shift) for shift in self.shifts if shift.direction]
-        found.sort(key=lambda finding: finding.result.claim)
+        return sorted(found, key=lambda finding: finding.result.claim)
+
+    def _sections(self, everything: bool) -> dict[str, list[Finding]]:
+        found = self._moved()
         steady = [s for s in self.shifts if not s.direction and (everything or s.test.terms.size)]
         steady.sort(key=lambda shift: -abs(shift.test.score))
         shown = steady if everything else steady[:_STEADY_SHOWN]
@@ -103,6 +123,12 @@ class Comparison:
 
 def _names(result: Result) -> list[str]:
     return [result.claim, subject(result.implementation, result.against), result.workload]
+
+
+def _regression(finding: Finding) -> Regression:
+    result = finding.result
+    text = f"against {result.against}: {finding}" if result.against else str(finding)
+    return Regression(result.implementation, result.claim, result.workload, printable(text))
 
 
 def _describe(shift: Shift) -> Finding:
