@@ -7,6 +7,10 @@ from qmlspec.spec.case import Case, per_case
 from qmlspec.spec.outcomes import length
 
 LEAST_NORM = 1e-3
+LARGEST_NORM = 1e50
+"""Products of several such norms are still float64 numbers."""
+FARTHEST_CENTRE = 1e3
+"""Precisions follow the rows, while rounding grows with a centre's squared norm."""
 LARGEST_CONDITION = 1e3
 ROUNDING = 1 + 1e-9
 """A value that is meant to lie on the domain's edge may be computed this far past it."""
@@ -36,10 +40,21 @@ def condition(matrices: Array) -> Array:
         return np.asarray(np.nan_to_num(values[..., 0] / values[..., -1], nan=np.inf))
 
 
+def ordinary(norms: Array) -> Array:
+    """Whether each norm is neither too small nor too large."""
+    return np.asarray((norms * ROUNDING >= LEAST_NORM) & (norms <= LARGEST_NORM))
+
+
 def ordinary_norms(case: Case) -> bool:
-    """Each norm is 0, or at least 1e-3."""
+    """Each norm is 0, or from 1e-3 to 1e50."""
     norms = np.asarray(case.operation.norms(case) if case.operation.norms else 0)
-    return bool(np.all((norms == 0) | (norms * ROUNDING >= LEAST_NORM)))
+    return bool(np.all((norms == 0) | ordinary(norms)))
+
+
+def near_centres(case: Case) -> bool:
+    """Each cluster's centre (its centroid, mean or rates) has a norm of at most 1e3."""
+    (name,) = (name for name, part in case.operation.takes.items() if part.axes == "kd")
+    return bool(length(case.data[name]).max() <= FARTHEST_CENTRE)
 
 
 def well_conditioned(case: Case) -> bool:

@@ -5,7 +5,7 @@ import numpy as np
 from qmlspec.spec import mixtures
 from qmlspec.spec.arrays import Array
 from qmlspec.spec.case import Case
-from qmlspec.spec.domain import normalised_rows, row_norms
+from qmlspec.spec.domain import near_centres, normalised_rows, row_norms
 from qmlspec.spec.mixtures import EM_PRECISIONS, WEIGHTS, Model, log_weights, valid_weights
 from qmlspec.spec.operation import Part, operation
 from qmlspec.spec.outcomes import STRUCTURE, Within
@@ -27,7 +27,7 @@ def counts(case: Case) -> bool:
     returns={"weights": WEIGHTS, "rates": Part("kd")},
     precisions=EM_PRECISIONS,
     norms=row_norms,
-    requirements=[normalised_rows, valid_weights, counts],
+    requirements=[normalised_rows, valid_weights, counts, near_centres],
 )
 def poisson_em_step(V: Array, weights: Array, rates: Array) -> Model:
     """One step for independent Poisson counts: ln p(v) = Σ v ln λ − λ − ln v!."""

@@ -8,7 +8,7 @@ from qmlspec.spec.arrays import Array
 from qmlspec.spec.case import Case, per_case
 from qmlspec.spec.claim import Partner
 from qmlspec.spec.cost import cost_in_rows
-from qmlspec.spec.domain import normalised_rows, root_eta, row_norms
+from qmlspec.spec.domain import near_centres, normalised_rows, root_eta, row_norms
 from qmlspec.spec.invariance import cluster_order, invariant, rotation, row_order
 from qmlspec.spec.operation import Part, operation, unit
 from qmlspec.spec.outcomes import NO_ANSWER, Drawn, Within, all_of, length
@@ -74,7 +74,7 @@ def valid_row(case: Case, row: Array, exact: Array) -> Within:
     return Within(1.0 * (_index(row, len(case.V)) < 0), 0.0)
 
 
-@operation(**STEP, requirements=[normalised_rows])
+@operation(**STEP, requirements=[normalised_rows, near_centres])
 def kmeans_step(V: Array, centroids: Array) -> Clustering:
     """Label each row by its nearest centroid, then move each centroid to its rows' mean."""
     labels = squared_distances(V, centroids).argmin(axis=1)
@@ -179,7 +179,7 @@ def separated(case: Case) -> bool:
     return bool(case.delta < largest_safe_delta(case))
 
 
-@operation(**STEP, requirements=[normalised_rows, separated])
+@operation(**STEP, requirements=[normalised_rows, near_centres, separated])
 def kmeans_fit(V: Array, centroids: Array) -> Clustering:
     """The fixed point that Lloyd's steps reach from the given centroids."""
     return lloyd_path(V, centroids)[-1]

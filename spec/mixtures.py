@@ -9,9 +9,9 @@ from qmlspec.spec.arrays import Array
 from qmlspec.spec.case import Case, per_case
 from qmlspec.spec.cost import cost_in_rows
 from qmlspec.spec.domain import (
-    LEAST_NORM,
-    ROUNDING,
+    near_centres,
     normalised_rows,
+    ordinary,
     root_eta,
     row_norms,
     well_conditioned,
@@ -75,10 +75,10 @@ def valid_weights(case: Case) -> bool:
 
 
 def valid_covariances(case: Case) -> bool:
-    """The covariances are symmetric and positive definite, with norms of at least 1e-3."""
+    """The covariances are symmetric and positive definite, with norms from 1e-3 to 1e50."""
     least, largest = spectra(case)[:, 0], spectra(case)[:, -1]
     symmetric = np.array_equal(case.covariances, case.covariances.swapaxes(1, 2))
-    return symmetric and bool(np.all(least > 0) and np.all(largest * ROUNDING >= LEAST_NORM))
+    return symmetric and bool(np.all(least > 0) and np.all(ordinary(largest)))
 
 
 def within_reach(case: Case) -> bool:
@@ -91,7 +91,14 @@ MIXTURE: dict[str, Any] = {
     "norms": row_norms,
     "conditions": lambda case: spectra(case)[:, -1] / spectra(case)[:, 0],
 }
-REQUIREMENTS = (normalised_rows, valid_weights, valid_covariances, well_conditioned, within_reach)
+REQUIREMENTS = (
+    normalised_rows,
+    valid_weights,
+    near_centres,
+    valid_covariances,
+    well_conditioned,
+    within_reach,
+)
 
 
 @operation(

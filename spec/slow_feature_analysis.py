@@ -65,6 +65,12 @@ def clear_rank(case: Case) -> bool:
     return bool(np.all(kept | lost) and 1 <= case.k <= kept.sum())
 
 
+def no_hidden_column(case: Case) -> bool:
+    """A column that varies by under 1e-13 as much as the rows do varies by under 1e-10."""
+    spreads = (case.X - case.X[0]).std(axis=0)
+    return not np.any((spreads < 1e-13 * length(spreads)) & (spreads >= 1e-10))
+
+
 def some_pair(case: Case) -> bool:
     """Some class has two rows."""
     return case.labels is None or len(set(case.labels)) < len(case.labels)
@@ -76,7 +82,7 @@ def some_pair(case: Case) -> bool:
     precisions={"epsilon": unit},
     norms=row_norms,
     conditions=lambda case: 1 / max(relative_spectrum(case)[-1], 1e-300),
-    requirements=[ordinary_norms, clear_rank, some_pair],
+    requirements=[ordinary_norms, clear_rank, no_hidden_column, some_pair],
 )
 def slow_features(X: Array, labels: Array | None, k: int) -> Array:
     """Y*: the k linear features of least Δ, of zero mean and unit variance, and uncorrelated."""
