@@ -19,14 +19,14 @@ def compare(
     """Find what got worse between two reports.
 
     Exits with 1 on a worse verdict, lost coverage, or a significant rise of over 10% in
-    error ÷ bound or in queries.
+    error ÷ bound or in queries, and with 2 if the reports have nothing to compare.
     """
     from qmlspec.conformance.files import write_atomically
     from qmlspec.conformance.reports.outputs import check_targets
     from qmlspec.conformance.reports.storage import read_report
     from qmlspec.conformance.tracking import compare as tracking
 
-    check_targets(markdown, keep=[old, new])
+    check_targets(comparison=markdown, keep=[old, new])
     comparison = tracking.compare(read_report(old), read_report(new))
     if markdown:
         write_atomically(markdown, comparison.markdown(everything=everything))

@@ -40,8 +40,12 @@ def trend_chart(trends: Sequence[tuple[str, Trend]], runs: int) -> Chart | None:
         return None
     numbers = np.unique(np.linspace(1, runs, 5).round()).tolist()
     across = Axis("run", 1, runs, {number: f"{number:.0f}" for number in numbers})
-    up = linear_axis("mean error ÷ bound", largest)
-    return Chart("Margin over time (rings: a move)", across, up, traces)
+    title, label = "Margin over time (rings: a move)", "mean error ÷ bound"
+    if largest <= 1:
+        return Chart(title, across, linear_axis(label, largest), traces)
+    # On a linear axis, gross misses would flatten every other run.
+    up = log_axis(label, [*_all(trace.y for trace in traces), 0.1], least=1e-3)
+    return Chart(title, across, up, traces, bound="y")
 
 
 def _errors(results: Styled) -> Iterator[Chart]:

@@ -1,86 +1,74 @@
 """What got worse, and what got better, from one report to another."""
 
 from collections.abc import Iterator
-from dataclasses import replace
 
+from qmlspec.conformance.errors import UsageError
 from qmlspec.conformance.reports.model import Report, Result
+from qmlspec.conformance.reports.text import printable
 from qmlspec.conformance.tracking.coverage import lost_coverage
 from qmlspec.conformance.tracking.findings import Comparison, Finding
+from qmlspec.conformance.tracking.matching import Match, Matching
 from qmlspec.conformance.tracking.shifts import Measurement, measurements, shifts
 
 _SEVERITY = {"pass": 0, "inconclusive": 1, "fail": 2, "error": 2}
-Key = tuple[str, str | None, str, str]
 
 
 def compare(old: Report, new: Report) -> Comparison:
-    """Compare verdicts, coverage, error ÷ bound and queries. The seeds need not be the same."""
-    renamed = _renamed(old, new)
-    earlier, later = _checked(old, renamed), _checked(new, {})
-    reworded = {name for name in old.claims if _meaning(old, name) != _meaning(new, name)}
-    reworded &= new.claims.keys()
-    findings = list(_dropped([r for key, r in earlier.items() if key not in later], new, renamed))
+    """Compare verdicts, coverage, error ÷ bound and queries.
+
+    `old` is the baseline and `new` the report to judge. Their seeds need not be the same.
+    Raises `UsageError` if no checked result of `new` can be compared with the baseline.
+    """
+    matching = Matching(old, new)
+    if why := matching.why_nothing_matches():
+        raise UsageError(printable(f"nothing can be compared with the baseline: {why}"))
+    findings = [_dropped(before, now, new.pattern) for before, now in matching.dropped()]
+    left_out: list[Finding] = []
     measured: list[Measurement] = []
-    compared = 0
-    for key, result in later.items():
-        if key not in earlier:
-            findings.append(_added(result))
-        elif result.claim in reworded:
-            verdicts = f"{earlier[key].verdict} → {result.verdict}"
-            findings.append(Finding(0, result, f"not compared: the claim changed ({verdicts})"))
+    for match in matching.matches:
+        if match.old and not match.obstacle:
+            findings += _changes(match.old, match.new, same_corpus=old.corpus == new.corpus)
+            measured += measurements(match.old, match.new)
+            left_out += _unmeasured(match.old, match.new)
         else:
-            compared += 1
-            findings += _changes(earlier[key], result, same_corpus=old.corpus == new.corpus)
-            measured += measurements(earlier[key], result)
-    return Comparison(compared, findings, shifts(measured), list(_notes(old, new, renamed)))
+            findings += _unmatched(match)
+            left_out.append(Finding(0, match.new, f"{match.obstacle} (now {match.new.verdict})"))
+    compared = sum(not match.obstacle for match in matching.matches)
+    return Comparison(
+        compared=compared,
+        uncompared=len(matching.matches) - compared,
+        findings=findings,
+        left_out=left_out,
+        shifts=shifts(measured),
+        notes=list(_notes(old, new, matching.renamed)),
+    )
 
 
-def _renamed(old: Report, new: Report) -> dict[str, str]:
-    """Two reports of one implementation each are about the same one, however it was typed."""
-    before, after = ({result.implementation for result in each.results} for each in (old, new))
-    single = len(before) == len(after) == 1 and before != after
-    return {before.pop(): after.pop()} if single else {}
+def _dropped(before: Result, now: Result | None, pattern: str | None) -> Finding:
+    if now:
+        return Finding(1, now, f"{before.verdict} → not implemented", now.message)
+    unselected = pattern and pattern not in before.claim
+    return Finding(1, before, "no longer checked", f"-k {pattern}" if unselected else "")
 
 
-def _key(result: Result, renamed: dict[str, str]) -> Key:
-    name = renamed.get(result.implementation, result.implementation)
-    return name, result.against, result.claim, result.workload
-
-
-def _checked(report: Report, renamed: dict[str, str]) -> dict[Key, Result]:
-    return {_key(r, renamed): r for r in report.results if r.verdict != "not_implemented"}
-
-
-def _meaning(report: Report, claim: str) -> tuple[str, str] | None:
-    promise = report.claims.get(claim)
-    return (promise.kind, promise.statement) if promise else None
-
-
-def _dropped(lost: list[Result], new: Report, renamed: dict[str, str]) -> Iterator[Finding]:
-    listed = {_key(result, {}): result for result in new.results}
-    for result in lost:
-        name = renamed.get(result.implementation, result.implementation)
-        finding = Finding(
-            1, result.model_copy(update={"implementation": name}), "no longer checked"
-        )
-        if now := listed.get(_key(result, renamed)):
-            yield Finding(1, now, f"{result.verdict} → not implemented", now.message)
-        elif new.pattern and new.pattern not in result.claim:
-            yield replace(finding, quote=f"-k {new.pattern}")
-        else:
-            yield finding
-
-
-def _added(result: Result) -> Finding:
-    change = f"newly checked: {result.verdict}"
-    if result.broken and result.known is None:
-        return Finding(1, result, change, result.message)
-    return Finding(-1 if result.verdict == "pass" else 0, result, change)
+def _unmatched(match: Match) -> Iterator[Finding]:
+    """What is plain even without a comparison."""
+    old, new = match.old, match.new
+    if new.broken and new.known is None and not (old and old.broken):
+        yield Finding(1, new, f"newly checked: {new.verdict}", new.message)
+    elif old is None:
+        return
+    elif old.verdict == "not_implemented":
+        if new.verdict == "pass":
+            yield Finding(-1, new, "newly checked: pass")
+    elif old.finished and not new.finished:
+        yield Finding(1, new, "unfinished: the run was interrupted")
 
 
 def _changes(old: Result, new: Result, *, same_corpus: bool) -> Iterator[Finding]:
     if old.finished and not new.finished:
         yield Finding(1, new, "unfinished: the run was interrupted")
-    elif old.verdict != new.verdict:
+    if old.verdict != new.verdict:
         worse = _SEVERITY[new.verdict] - _SEVERITY[old.verdict]
         quote = new.message if worse >= 0 else ""
         yield Finding((worse > 0) - (worse < 0), new, f"{old.verdict} → {new.verdict}", quote)
@@ -88,10 +76,15 @@ def _changes(old: Result, new: Result, *, same_corpus: bool) -> Iterator[Finding
         yield Finding(1, new, "covers less", lost)
     elif lost_coverage(new, old, same_corpus=same_corpus):
         yield Finding(-1, new, "covers more")
-    elif same_corpus and new.samples:
-        gone = {sample.input for sample in old.samples} - {sample.input for sample in new.samples}
-        if gone:
-            yield Finding(0, new, f"{len(gone)} of {len(old.samples)} corpus inputs not compared")
+
+
+def _unmeasured(old: Result, new: Result) -> Iterator[Finding]:
+    """The inputs on which only one of the two has figures."""
+    for name, field in (("errors", "ratios"), ("queries", "queries")):
+        before, now = ({s.input for s in r.samples if getattr(s, field)} for r in (old, new))
+        if before != now:
+            where = f"{len(before ^ now)} of {len(before | now)} inputs"
+            yield Finding(0, new, f"{name} on {where}, which only one report has")
 
 
 def _notes(old: Report, new: Report, renamed: dict[str, str]) -> Iterator[str]:

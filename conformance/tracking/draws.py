@@ -1,5 +1,6 @@
 """Telling, from six bytes a run, whether two runs drew the same random numbers."""
 
+import hashlib
 from collections.abc import Sequence
 
 import numpy as np
@@ -9,14 +10,22 @@ from qmlspec.conformance.tracking.pairs import Values
 
 _RATES = np.sqrt([2, 3, 5, 7, 11, 13])
 _SHIFTS = 8 * np.arange(len(_RATES), dtype=np.int64)
+_FEWEST_UNUSUAL = 4
 
 
-def signature(rows: Sequence[Values]) -> int:
+def signature(rows: Sequence[Values], *, ranked: bool = False) -> int:
     """The values' ups and downs, projected on six fixed waves.
 
     Scaling an input's values leaves it alone, and rounding them moves a byte by 1 at most, which
-    a hash would not allow. Independent draws agree that well about once in 10⁹.
+    a hash would not allow. Independent draws agree that well about once in 10⁹. If `ranked`,
+    only each input's order counts, so that one gross miss does not drown the other calls.
     """
+    unusual = sum(np.count_nonzero(row != np.median(row)) for row in rows)
+    if 0 < unusual < _FEWEST_UNUSUAL:
+        # Other draws could put so few in the same places, so only equal values count as the same.
+        return int.from_bytes(hashlib.sha256(np.concatenate(rows).tobytes()).digest()[:6])
+    if ranked:
+        rows = [np.sort(row).searchsorted(row).astype(float) for row in rows]
     wobble = np.concatenate([row / row.mean() - 1 if np.ptp(row) else 0 * row for row in rows])
     waves = np.cos(np.outer(_RATES, np.arange(1.0, len(wobble) + 1) ** 2))
     projections = waves @ wobble / (np.linalg.norm(wobble) or 1)

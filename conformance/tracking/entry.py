@@ -8,6 +8,7 @@ import numpy as np
 from pydantic import AwareDatetime, Field, model_validator
 
 from qmlspec.conformance.reports.model import Record, Report, Result, Subject, Verdict
+from qmlspec.conformance.tracking.changes import Rows, as_row, mean, missed
 from qmlspec.conformance.tracking.draws import signature
 
 Figures = list[Annotated[float, Field(ge=0)] | None]
@@ -37,10 +38,15 @@ class Columns(Record):
     errors: Levels
     """Error ÷ bound, of the calls that kept the bound."""
     queries: Levels
+    all_errors: Levels | None = None
+    """Error ÷ bound of all calls, for the results that have misses. Version 0.1.0 left it out."""
+    misses: Levels | None = None
+    """The share of calls that missed, for the same results."""
 
     @model_validator(mode="after")
     def _equally_long(self) -> Self:
-        fields = [value for record in (self, self.errors, self.queries) for _, value in record]
+        records: list[Record] = [self, *(value for _, value in self if isinstance(value, Levels))]
+        fields = [value for record in records for _, value in record]
         if len({len(value) for value in fields if isinstance(value, list)}) > 1:
             raise ValueError("the columns differ in length")
         return self
@@ -64,14 +70,19 @@ def summarise(report: Report) -> Entry:
     """The entry for `report`."""
     results = report.results
     copied = ("implementation", "against", "claim", "workload", "verdict")
+    ratios = [[as_row(s.ratios) for s in result.samples if s.ratios] for result in results]
+    largest = [max((row.max() for row in rows), default=None) for rows in ratios]
+    with_misses = [
+        rows if (top or 0) > 1 else [] for rows, top in zip(ratios, largest, strict=True)
+    ]
     columns = Columns(
         **{name: [getattr(result, name) for result in results] for name in copied},
         basis=[_basis(report, result) for result in results],
-        largest=[_rounded(result.margin.largest) if result.margin else None for result in results],
-        errors=_levels(
-            [[[r for r in s.ratios if r <= 1] for s in result.samples] for result in results]
-        ),
-        queries=_levels([[sample.queries for sample in result.samples] for result in results]),
+        largest=[None if top is None else _rounded(top) for top in largest],
+        errors=_levels([[row[row <= 1] for row in rows] for rows in ratios]),
+        queries=_levels([[as_row(s.queries) for s in result.samples] for result in results]),
+        all_errors=_levels(with_misses, ranked=True),
+        misses=_levels([missed(rows) for rows in with_misses]),
     )
     run: dict[str, Any] = {name: value for name, value in report if name in Entry.model_fields}
     del run["format"]
@@ -89,8 +100,8 @@ def _basis(report: Report, result: Result) -> str:
     return fingerprint(ascii([report.corpus, promise and promise.statement, inputs]).encode())
 
 
-def _levels(results: Sequence[Sequence[list[float]]]) -> Levels:
-    levels = [_level(inputs) for inputs in results]
+def _levels(results: Sequence[Rows], *, ranked: bool = False) -> Levels:
+    levels = [_level(inputs, ranked) for inputs in results]
     return Levels(
         mean=[level[0] for level in levels],
         uncertainty=[level[1] for level in levels],
@@ -98,14 +109,13 @@ def _levels(results: Sequence[Sequence[list[float]]]) -> Levels:
     )
 
 
-def _level(inputs: Sequence[list[float]]) -> tuple[float | None, float | None, int]:
-    rows = [np.array(values) for values in inputs if values]
+def _level(inputs: Rows, ranked: bool) -> tuple[float | None, float | None, int]:
+    rows = [row for row in inputs if row.size]
     if not rows:
         return None, None, 0
-    mean = np.mean([row.mean() for row in rows])
     # The inputs are the same in every run, so only the spread within each one is noise.
     variance = sum(row.var() / max(1, len(row) - 1) for row in rows) / len(rows) ** 2
-    return _rounded(mean), _rounded(np.sqrt(variance)), signature(rows)
+    return _rounded(mean(rows)), _rounded(np.sqrt(variance)), signature(rows, ranked=ranked)
 
 
 def _rounded(value: float | np.floating[Any]) -> float:

@@ -1,16 +1,16 @@
 """The outcome of comparing two reports, as plain text and as Markdown."""
 
+import math
 from dataclasses import dataclass
 from typing import NamedTuple
 
-from qmlspec.conformance.reports.markup import code, table
+from qmlspec.conformance.reports.markup import code, joined, table
 from qmlspec.conformance.reports.model import Result
-from qmlspec.conformance.reports.text import aligned, counted, printable, subject, times
-from qmlspec.conformance.tracking.pairs import LARGEST_FACTOR
+from qmlspec.conformance.reports.text import aligned, counted, printable, subject
 from qmlspec.conformance.tracking.shifts import Shift
 
 _STEADY_SHOWN = 10
-_LEGEND = "Factors are new ÷ old, with 95% intervals."
+_LONGEST_COMMENT = 65_000  # GitHub refuses one of over 65,536 characters
 
 
 @dataclass(frozen=True)
@@ -44,8 +44,12 @@ class Comparison:
 
     compared: int
     """How many results the two reports have in common."""
+    uncompared: int
+    """How many checked results of the new report could not be compared."""
     findings: list[Finding]
     """Differences in verdict and coverage."""
+    left_out: list[Finding]
+    """The results, and the parts of results, that were not compared, and why."""
     shifts: list[Shift]
     """Every error ÷ bound and query count that both reports measured, moved or not."""
     notes: list[str]
@@ -63,10 +67,11 @@ class Comparison:
     def headline(self) -> str:
         """The outcome in one line."""
         worse, better = self._count(1), self._count(-1)
+        rest = f", {self.uncompared:,} not compared" if self.uncompared else ""
         return (
             f"{counted(worse, 'regression') if worse else 'No regression'}"
             f" and {counted(better, 'improvement') if better else 'no improvement'}"
-            f" ({counted(self.compared, 'result')} compared)"
+            f" ({counted(self.compared, 'result')} compared{rest})"
         )
 
     def text(self, *, everything: bool = False) -> str:
@@ -89,7 +94,7 @@ class Comparison:
                 f"### {title}",
                 table(["Claim", "Implementation", "Workload", "Change"], rows),
             ]
-        return "\n\n".join([*blocks, *self._footnotes()]) + "\n"
+        return joined([*blocks, *self._footnotes()], "\n\n", _LONGEST_COMMENT) + "\n"
 
     def _count(self, direction: int) -> int:
         changes: list[Finding | Shift] = [*self.findings, *self.shifts]
@@ -101,24 +106,25 @@ class Comparison:
 
     def _sections(self, everything: bool) -> dict[str, list[Finding]]:
         found = self._moved()
-        steady = [s for s in self.shifts if not s.direction and (everything or s.test.terms.size)]
-        steady.sort(key=lambda shift: -abs(shift.test.score))
+        steady = [
+            s for s in self.shifts if not s.direction and (everything or s.measurement.differs)
+        ]
+        steady.sort(key=lambda shift: -abs(math.log(shift.evidence.factor)))
         shown = steady if everything else steady[:_STEADY_SHOWN]
-        part = f" (the {len(shown)} clearest of {len(steady)})" if len(shown) < len(steady) else ""
+        part = f" (the {len(shown)} largest of {len(steady)})" if len(shown) < len(steady) else ""
         sections = {
             "Regressions": [finding for finding in found if finding.direction > 0],
             "Improvements": [finding for finding in found if finding.direction < 0],
             "Other changes": [finding for finding in found if finding.direction == 0],
-            f"Within 10%, or not significant{part}": list(map(_describe, shown)),
+            "Not compared": self.left_out,
+            f"Within 10%, or too few calls to tell from chance{part}": list(map(_describe, shown)),
         }
         return {title: findings for title, findings in sections.items() if findings}
 
     def _footnotes(self) -> list[str]:
-        same = sum(not shift.test.terms.size for shift in self.shifts)
+        same = sum(not shift.measurement.differs for shift in self.shifts)
         counts = f"{same:,} of {counted(len(self.shifts), 'measurement')} did not change at all."
-        return (
-            [counts if same == len(self.shifts) else f"{_LEGEND} {counts}"] if self.shifts else []
-        )
+        return [counts] if self.shifts else []
 
 
 def _names(result: Result) -> list[str]:
@@ -132,14 +138,4 @@ def _regression(finding: Finding) -> Regression:
 
 
 def _describe(shift: Shift) -> Finding:
-    factor, measurement = shift.factor, shift.measurement
-    if factor.value >= LARGEST_FACTOR:
-        size = "rose from about 0"
-    elif factor.value <= 1 / LARGEST_FACTOR:
-        size = "fell to about 0"
-    elif factor.high / factor.low > LARGEST_FACTOR:
-        size = f"×{times(factor.value)} (too few calls for an interval)"
-    else:
-        size = f"×{times(factor.value)} ({times(factor.low)} to {times(factor.high)})"
-    where = f" on {shift.inputs} of {len(measurement.whole[0].old)} inputs" if shift.inputs else ""
-    return Finding(shift.direction, measurement.result, f"{measurement.quantity} {size}{where}")
+    return Finding(shift.direction, shift.measurement.result, str(shift))

@@ -7,13 +7,14 @@ import pandas as pd
 
 from qmlspec.conformance.reports.model import Report, Result
 from qmlspec.conformance.reports.storage import read_report
+from qmlspec.conformance.tracking.changes import as_row, mean
 from qmlspec.conformance.tracking.history import read_history, stacked_columns
 
 _PLAIN = (
     *("implementation", "against", "operation", "claim", "workload", "verdict", "message"),
     *("calls", "inputs", "declined", "restricted", "known", "finished"),
 )
-_FIGURES = ("median", "ninetieth", "largest", "miss_rate", "miss_rate_upper", "queries")
+_FIGURES = ("mean", "median", "ninetieth", "largest", "miss_rate", "miss_rate_upper", "queries")
 _OF_A_RUN = ("created", "commit", "seed", "profile", "corpus", "versions")
 
 
@@ -32,12 +33,15 @@ def history_frame(store: Path | str) -> pd.DataFrame:
         columns=["run", *_OF_A_RUN],
     )
     runs["created"] = pd.to_datetime(runs["created"], utc=True)
-    results = pd.DataFrame(stacked_columns(history)).drop(columns=["errors_draws", "queries_draws"])
+    results = pd.DataFrame(stacked_columns(history))
+    results = results.drop(columns=[name for name in results if str(name).endswith("_draws")])
     return runs.merge(results, on="run")
 
 
 def _row(result: Result) -> dict[str, Any]:
     row = {name: getattr(result, name) for name in (*_PLAIN, "queries")}
+    if ratios := [as_row(sample.ratios) for sample in result.samples if sample.ratios]:
+        row["mean"] = mean(ratios)
     if margin := result.margin:
         row |= {"median": margin.median.value, "ninetieth": margin.ninetieth.value}
         row |= {"largest": margin.largest}

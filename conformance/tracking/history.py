@@ -4,6 +4,7 @@ No file is ever changed and there is no index, so writers need no lock and git m
 """
 
 import json
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC
 from itertools import chain
@@ -19,7 +20,7 @@ from qmlspec.conformance.files import write_atomically
 from qmlspec.conformance.reports.model import Report
 from qmlspec.conformance.reports.storage import read_versioned
 from qmlspec.conformance.reports.text import printable
-from qmlspec.conformance.tracking.entry import Entry, fingerprint, summarise
+from qmlspec.conformance.tracking.entry import Entry, Levels, fingerprint, summarise
 
 NAMES = ("implementation", "against", "claim", "workload")
 
@@ -62,23 +63,46 @@ def read_history(store: Path | str) -> list[RecordedRun]:
     except OSError as error:
         raise UsageError(printable(f"cannot read the history {store}: {error.strerror}")) from error
     entries = {path: read_versioned(path, Entry, "history entry") for path in sorted(paths)}
-    ordered = sorted(entries.items(), key=lambda pair: pair[1].created)
+    # A report that was recorded both with and without the figures of its misses is one run.
+    whole = {_identity(entry) for entry in entries.values() if entry.columns.misses}
+    kept = [(p, e) for p, e in entries.items() if e.columns.misses or _identity(e) not in whole]
+    ordered = sorted(kept, key=lambda pair: pair[1].created)
     return [RecordedRun(number, path, entry) for number, (path, entry) in enumerate(ordered, 1)]
 
 
 def stacked_columns(history: list[RecordedRun]) -> dict[str, NDArray[Any]]:
-    """One row for each result of each run. A figure that is missing is NaN."""
+    """One row for each result of each run. A figure that is missing is NaN.
+
+    The quantities are `errors` (of all calls), `hits` (of those that kept the bound), `misses`
+    (their share) and `queries`, each with its `_uncertainty` and `_draws`.
+    """
     tables = [run.entry.columns for run in history]
-
-    def stacked(field: str, kind: type) -> NDArray[Any]:
-        return np.array(list(chain.from_iterable(map(attrgetter(field), tables))), dtype=kind)
-
     lengths = [len(table.claim) for table in tables]
     columns: dict[str, NDArray[Any]] = {"run": np.arange(1, len(history) + 1).repeat(lengths)}
-    columns |= {name: stacked(name, object) for name in (*NAMES, "verdict", "basis")}
-    columns["largest"] = stacked("largest", float)
-    for quantity in ("errors", "queries"):
-        columns[quantity] = stacked(f"{quantity}.mean", float)
-        columns[f"{quantity}_uncertainty"] = stacked(f"{quantity}.uncertainty", float)
-        columns[f"{quantity}_draws"] = stacked(f"{quantity}.draws", np.int64)
+    columns |= {name: _stacked(tables, name, object) for name in (*NAMES, "verdict", "basis")}
+    columns["largest"] = _stacked(tables, "largest", float)
+    stored = {"hits": "errors", "errors": "all_errors", "misses": "misses", "queries": "queries"}
+    for quantity, field in stored.items():
+        levels = [getattr(table, field) or _unknown(len(table.claim)) for table in tables]
+        columns[quantity] = _stacked(levels, "mean", float)
+        columns[f"{quantity}_uncertainty"] = _stacked(levels, "uncertainty", float)
+        columns[f"{quantity}_draws"] = _stacked(levels, "draws", np.int64)
+    # Where no call missed, the hits are all the calls.
+    clean = columns["largest"] <= 1
+    for end in ("", "_uncertainty", "_draws"):
+        columns[f"errors{end}"][clean] = columns[f"hits{end}"][clean]
+        columns[f"misses{end}"][clean] = 0
     return columns
+
+
+def _identity(entry: Entry) -> tuple[object, ...]:
+    columns = entry.columns
+    return entry.created, entry.seed, *columns.implementation, *columns.basis, *columns.verdict
+
+
+def _stacked(records: Sequence[object], field: str, kind: type) -> NDArray[Any]:
+    return np.array(list(chain.from_iterable(map(attrgetter(field), records))), dtype=kind)
+
+
+def _unknown(results: int) -> Levels:
+    return Levels(mean=[None] * results, uncertainty=[None] * results, draws=[0] * results)

@@ -11,18 +11,24 @@ from qmlspec.conformance.tracking.trends import Trend
 
 _BARS = "▁▂▃▄▅▆▇█"
 _WIDTH = 20
+_INCOMPLETE = (
+    "Version 0.1.0 did not record the size of misses, so its runs that had any have no mean (?)."
+    " If you have their reports, --add supplies it."
+)
 
 
 def render_history(history: list[RecordedRun], trends: list[Trend]) -> str:
     """Each margin over time, and then what changed at each run."""
     header = ["claim", "implementation", "workload", "verdict", "first", "over time", "last"]
-    telling = [t for t in trends if t.verdict != "pass" or not np.isnan(t.errors).all()] or trends
-    rows = [[*_names(trend), trend.verdict, *_figures(trend.errors)] for trend in telling]
+    telling = list(filter(_has_news, trends)) or trends
+    rows = [[*_names(trend), trend.verdict, *_figures(trend)] for trend in telling]
     changes: dict[int, list[list[str]]] = defaultdict(list)
     for trend in trends:
         for event in trend.events:
             changes[event.run.number].append([*_names(trend), event.what])
     blocks = [f"Mean error ÷ bound on the fixed corpus\n{aligned([header, *rows])}"]
+    if any(trend.incomplete for trend in trends):
+        blocks.append(_INCOMPLETE)
     for number in sorted(changes):
         blocks.append(f"{printable(f'At {history[number - 1]}')}\n{aligned(changes[number])}")
     outcome = f"changes at {len(changes):,} of them" if changes else "nothing was seen to move"
@@ -34,13 +40,21 @@ def _names(trend: Trend) -> list[str]:
     return [trend.claim, subject(trend.implementation, trend.against), trend.workload]
 
 
-def _figures(errors: Values) -> list[str]:
-    errors = errors[~np.isnan(errors)]
-    return [figure(errors[0]), _bars(errors), figure(errors[-1])] if errors.size else [""] * 3
+def _has_news(trend: Trend) -> bool:
+    return trend.verdict != "pass" or trend.incomplete or not np.isnan(trend.errors).all()
+
+
+def _figures(trend: Trend) -> list[str]:
+    errors = trend.errors
+    if np.isnan(errors).all() and not trend.incomplete:
+        return [""] * 3
+    first, last = ("?" if np.isnan(value) else figure(value) for value in errors[[0, -1]])
+    return [first, _bars(errors), last]
 
 
 def _bars(errors: Values) -> str:
     """Bars that rise from 0, so that noise looks as small as it is."""
-    means = np.array([part.mean() for part in np.array_split(errors, min(_WIDTH, len(errors)))])
-    heights = np.rint(means / max(means.max(), NOISE) * (len(_BARS) - 1))
-    return "".join(_BARS[int(height)] for height in heights)
+    parts = [part[~np.isnan(part)] for part in np.array_split(errors, min(_WIDTH, len(errors)))]
+    means = [part.mean() if part.size else None for part in parts]
+    unit = max([NOISE, *filter(None, means)]) / (len(_BARS) - 1)
+    return "".join("?" if mean is None else _BARS[round(mean / unit)] for mean in means)

@@ -25,6 +25,11 @@ class Move:
     after: float
     gradual: bool
 
+    @property
+    def rose(self) -> bool:
+        """Whether the level went up."""
+        return bool(self.after > self.before)
+
 
 def find_moves(
     runs: NDArray[np.intp], means: Values, uncertainties: Values, fresh: NDArray[np.bool_]

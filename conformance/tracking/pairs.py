@@ -1,4 +1,4 @@
-"""Whether paired measurements grew, and by what factor.
+"""Whether paired measurements grew.
 
 When nothing has changed, the old and the new value of a pair are exchangeable, whether they
 share their random numbers or not. Each test here sums differences of scores that do not depend
@@ -13,15 +13,14 @@ from functools import cached_property
 import numpy as np
 from numpy.typing import NDArray
 
-from qmlspec.conformance.reports.model import Estimate
-
 Values = NDArray[np.float64]
 TOLERANCE = 1.1
 """A rise by this factor or less is not a regression."""
 NOISE = 2e-6
 """Smaller errors ÷ bound, and relative changes, are rounding. It is twice what a report records
 as 0, so that an error which merely crosses that line has not risen from nothing."""
-LARGEST_FACTOR = 1e6
+LARGEST = 1e100
+"""Larger values count as this, so that sums and squares stay finite."""
 _CONFIDENT = 1.96
 
 
@@ -32,6 +31,8 @@ class FlipTest:
     old: Values
     new: Values
     differences: Callable[[Values, Values], Values]
+    seconded_by: "FlipTest | None" = None
+    """Another test, which must lean the same way."""
 
     @cached_property
     def terms(self) -> Values:
@@ -44,29 +45,14 @@ class FlipTest:
         """By how many standard deviations the new values lead."""
         return _standardised(self.terms)
 
-    def direction(self, alarm: float) -> int:
-        """1 or -1 if significant at `alarm`, with the 95% interval beyond the tolerance."""
-        sign = 1 if self.score > 0 else -1
-        if chance(sign * self.terms) > alarm:
-            return 0
-        return sign if sign * self._score_at(TOLERANCE**sign) > _CONFIDENT else 0
-
-    def factor(self) -> Estimate:
-        """What the new values must be divided by to look like the old, with a 95% interval."""
-        low, value, high = sorted(map(self._factor_at, (_CONFIDENT, 0, -_CONFIDENT)))
-        return Estimate(value=value, low=low, high=high)
-
-    def _score_at(self, factor: float) -> float:
-        return _standardised(self.differences(self.old, self.new / factor))
-
-    def _factor_at(self, score: float) -> float:
-        low, high = 1 / LARGEST_FACTOR, LARGEST_FACTOR
-        for _ in range(16):
-            middle = math.sqrt(low * high)
-            low, high = (middle, high) if self._score_at(middle) > score else (low, middle)
-        if low == 1 / LARGEST_FACTOR or high == LARGEST_FACTOR:
-            return high if high > 1 else low
-        return math.sqrt(low * high)
+    def shows(self, direction: int, alarm: float) -> bool:
+        """Whether the values rose (1) or fell (-1), at `alarm` and clearly beyond the tolerance."""
+        if chance(direction * self.terms) > alarm:
+            return False
+        if self.seconded_by and direction * self.seconded_by.score < _CONFIDENT:
+            return False
+        tolerated = self.differences(self.old, self.new / TOLERANCE**direction)
+        return direction * _standardised(tolerated) > _CONFIDENT
 
 
 def chance(terms: Values) -> float:
@@ -80,16 +66,15 @@ def chance(terms: Values) -> float:
 
 
 def paired(
-    series: Sequence[tuple[list[float], list[float]]], floor: float
+    before: Sequence[Values], after: Sequence[Values], floor: float
 ) -> tuple[Values, Values]:
     """The old and new values of each input as two tables. Pairs that say nothing become 0, 0."""
-    tables = np.zeros((2, len(series), max(min(map(len, pair)) for pair in series)))
-    for row, pair in enumerate(series):
-        calls = min(map(len, pair))
-        tables[:, row, :calls] = [values[:calls] for values in pair]
+    tables = np.zeros((2, len(before), max(map(len, before))))
+    for row, pair in enumerate(zip(before, after, strict=True)):
+        tables[:, row, : len(pair[0])] = pair
     larger, smaller = tables.max(axis=0), tables.min(axis=0)
-    tables = np.where(smaller >= larger * (1 - NOISE), larger, tables.clip(0))
-    old, new = np.where(larger < floor, 0, tables.clip(max=1e300))
+    tables = np.where(smaller >= larger * (1 - NOISE), larger, tables)
+    old, new = np.where(larger < floor, 0, tables)
     return old, new
 
 
@@ -112,6 +97,24 @@ def by_size(old: Values, new: Values) -> Values:
     upper_quartile = pooled.shape[1] - 1 - np.count_nonzero(pooled, axis=1, keepdims=True) // 4
     unit = np.take_along_axis(np.sort(pooled), upper_quartile, axis=1)
     return _new_less_old((np.minimum(pooled, 2.5 * unit) / np.where(unit > 0, unit, 1)) ** 2)
+
+
+def by_miss(old: Values, new: Values) -> Values:
+    """Whether error ÷ bound is over 1. Sees misses grow common, however slight they are."""
+    return np.subtract(new > 1, old > 1, dtype=float)
+
+
+def by_excess(old: Values, new: Values) -> Values:
+    """The logarithm of a miss's error ÷ bound. Sees misses grow, which the other scores clip."""
+    return np.log(np.maximum(new, 1)) - np.log(np.maximum(old, 1))
+
+
+def by_excess_among_misses(old: Values, new: Values) -> Values:
+    """The same, less its mean over the input's misses. It is not shaken by which calls miss."""
+    excess = np.log(np.maximum(np.hstack([old, new]), 1))
+    misses = excess > 0
+    usual = excess.sum(axis=1, keepdims=True) / misses.sum(axis=1, keepdims=True).clip(1)
+    return _new_less_old((excess - usual).round(9) * misses)
 
 
 def by_sign(old: Values, new: Values) -> Values:

@@ -1,7 +1,7 @@
 """Splitting a noisy series into stretches that each have one level."""
 
 from dataclasses import dataclass
-from itertools import pairwise
+from itertools import compress, pairwise
 
 import numpy as np
 
@@ -9,6 +9,8 @@ from qmlspec.conformance.tracking.pairs import Values
 
 _SIGNIFICANT = 5
 """Standard errors between two levels, before allowing for the number of places tried."""
+_DISTINCT = 2
+"""Standard errors between two whole stretches, below which their order is in doubt."""
 _WINDOWS = np.array([[1], [3], [10], [40], [200]])
 _SMALLEST_SPLIT = 0.03
 _PLAUSIBLE = 14
@@ -35,8 +37,19 @@ def plateaus(values: Values, variances: Values) -> tuple[Values, list[Edge]]:
         start, stop = bounds[index - 1], bounds[index + 1]
         edges.append(_edge(values[start:stop], float(variances[start:stop].mean()), start))
         bounds[index] = edges[-1].at
+    # One gross miss can lift the mean of a long stretch, and turn a rise after it into a fall.
+    edges = list(compress(edges, _distinct(values, variances, bounds)))
+    bounds = [0, *(edge.at for edge in edges), len(values)]
     lengths = np.diff(bounds)
     return np.repeat(np.add.reduceat(values, bounds[:-1]) / lengths, lengths), edges
+
+
+def _distinct(values: Values, variances: Values, bounds: list[int]) -> list[bool]:
+    """For each inner bound, whether the stretches on its two sides differ beyond their noise."""
+    lengths = np.diff(bounds)
+    levels = np.add.reduceat(values, bounds[:-1]) / lengths
+    noise = np.add.reduceat(variances, bounds[:-1]) / lengths**2
+    return list(abs(np.diff(levels)) > _DISTINCT * np.sqrt(noise[:-1] + noise[1:]))
 
 
 def _scatter(values: Values) -> float:

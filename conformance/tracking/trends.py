@@ -7,14 +7,19 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from qmlspec.conformance.reports.text import figure, times
+from qmlspec.conformance.tracking.changes import MISSES, Change
 from qmlspec.conformance.tracking.draws import freshly_drawn
 from qmlspec.conformance.tracking.history import NAMES, RecordedRun, stacked_columns
 from qmlspec.conformance.tracking.moves import Move, find_moves
-from qmlspec.conformance.tracking.pairs import NOISE, Values
+from qmlspec.conformance.tracking.pairs import Values
 
 Series = dict[str, NDArray[Any]]
-_QUANTITIES = {"errors": "error ÷ bound", "queries": "queries"}
+_QUANTITIES = {
+    "errors": "error ÷ bound",
+    "hits": "error ÷ bound of the calls that kept the bound",
+    "misses": MISSES,
+    "queries": "queries",
+}
 
 
 @dataclass(frozen=True)
@@ -41,6 +46,8 @@ class Trend:
     errors: Values
     """Mean error ÷ bound in each of those runs, or NaN."""
     events: list[Event]
+    incomplete: bool
+    """Whether some run had misses, and was recorded without their figures."""
 
 
 def find_trends(history: list[RecordedRun], pattern: str = "") -> list[Trend]:
@@ -70,12 +77,13 @@ def _trend(history: list[RecordedRun], own: Series) -> Trend:
         for at in np.flatnonzero(verdicts[1:] != verdicts[:-1]) + 1
     ]
     events += _new_bases(history, own)
-    for quantity in _QUANTITIES:
-        events += _moves(history, own, quantity)
+    events += [Event(history[move.at], what, move) for move, what in _told(own)]
     events.sort(key=lambda event: event.run.number)
     implementation, against, claim, workload = (own[name][0] for name in NAMES)
+    incomplete = bool((np.isnan(own["errors"]) & (own["largest"] > 1)).any())
+    errors = own["errors"]
     return Trend(
-        implementation, against, claim, workload, verdicts[-1], runs, own["errors"], events
+        implementation, against, claim, workload, verdicts[-1], runs, errors, events, incomplete
     )
 
 
@@ -86,25 +94,63 @@ def _stretches(own: Series, quantity: str) -> list[NDArray[np.intp]]:
 
 
 def _new_bases(history: list[RecordedRun], own: Series) -> Iterator[Event]:
-    for rows in (_stretches(own, "errors") or _stretches(own, "queries"))[1:]:
+    for rows in (_stretches(own, "largest") or _stretches(own, "queries"))[1:]:
         run = history[own["run"][rows[0]] - 1]
         yield Event(run, "the claim or its inputs changed, and comparison starts afresh")
 
 
-def _moves(history: list[RecordedRun], own: Series, quantity: str) -> Iterator[Event]:
+def _told(own: Series) -> Iterator[tuple[Move, str]]:
+    """The moves worth naming. Only a figure of all the calls can say that errors fell."""
+    overall = _moves(own, "errors")
+    for move in overall:
+        yield move, _describe("errors", move) + ("" if move.rose else _caveat(own, move))
+    if (own["largest"] > 1).any():
+        # A few gross misses can set the mean, and hide what the other calls do.
+        shares = _moves(own, "misses")
+        explained = [m for m in overall if m.rose] + [m for m in shares if not m.rose]
+        for move in _moves(own, "hits"):
+            told = any(m.first <= move.last and move.first <= m.last for m in explained)
+            if move.rose and not told and not _from_mended_misses(own, move):
+                yield move, _describe("hits", move) + _caveat(own, move)
+        yield from ((move, _describe("misses", move)) for move in shares if move.rose)
+    yield from ((move, _describe("queries", move)) for move in _moves(own, "queries"))
+
+
+def _moves(own: Series, quantity: str) -> list[Move]:
     means, uncertainties, draws = (own[quantity + end] for end in ("", "_uncertainty", "_draws"))
-    for rows in _stretches(own, quantity):
-        fresh = freshly_drawn(draws[rows])
-        for move in find_moves(own["run"][rows] - 1, means[rows], uncertainties[rows], fresh):
-            yield Event(history[move.at], f"{_QUANTITIES[quantity]} {_describe(move)}", move)
+    return [
+        move
+        for rows in _stretches(own, quantity)
+        for move in find_moves(
+            own["run"][rows] - 1, means[rows], uncertainties[rows], freshly_drawn(draws[rows])
+        )
+    ]
 
 
-def _describe(move: Move) -> str:
-    before, after = (figure(v) if v > 1.01 * NOISE else "0" for v in (move.before, move.after))
-    factor = "" if "0" in (before, after) else f" ×{times(move.after / move.before)}"
-    change, span = f"{factor} from {before} to {after}", f"runs {move.first + 1} to {move.last + 1}"
-    rose = move.after > move.before
+def _around(own: Series, quantity: str, move: Move) -> tuple[float, float]:
+    """A figure in the last run before `move`, and in the run that ends it."""
+    first, last = np.searchsorted(own["run"] - 1, [move.first, move.last])
+    return float(own[quantity][first - 1]), float(own[quantity][last])
+
+
+def _caveat(own: Series, move: Move) -> str:
+    """The share of misses, where it could reverse the sense of a fall or of a rise in the hits."""
+    misses = Change(MISSES, *_around(own, "misses", move))
+    if move.rose:
+        return f", while misses went {misses.extent}" if misses.direction < 0 else ""
+    return f", but {misses}" if misses.direction > 0 else ""
+
+
+def _from_mended_misses(own: Series, move: Move) -> bool:
+    """Whether the hits rose only since misses joined them: count each miss as the bound."""
+    before, after = _around(own, "misses", move)
+    return after + (1 - after) * move.after <= before + (1 - before) * move.before
+
+
+def _describe(quantity: str, move: Move) -> str:
+    change = Change(_QUANTITIES[quantity], float(move.before), float(move.after))
+    span = f"runs {move.first + 1} to {move.last + 1}"
     if move.gradual:
-        return f"crept {'up' if rose else 'down'}{change} over {span}, passing 10% here"
-    doubt = f", here or elsewhere in {span}" if move.first < move.last else ""
-    return f"{'rose' if rose else 'fell'}{change}{doubt}"
+        way = "up" if move.rose else "down"
+        return f"{change.name} crept {way} {change.extent} over {span}, passing 10% here"
+    return str(change) + (f", here or elsewhere in {span}" if move.first < move.last else "")

@@ -1,3 +1,4 @@
+import itertools
 import sys
 
 import numpy as np
@@ -11,6 +12,42 @@ from qmlspec.conformance.reports.model import Promise, Report, Result, Sample
 def rng():
     """Unseeded: each statistical test here holds for any seed."""
     return np.random.default_rng()
+
+
+# Each pair turns the same uniform draws into errors ÷ bound: the second is never the smaller.
+WORSENINGS = {
+    "all misses grow": (lambda u: 2 + u, lambda u: 20 + 10 * u),
+    "some misses grow": (
+        lambda u: np.where(u < 0.2, 3, u / 2),
+        lambda u: np.where(u < 0.2, 3000, u / 2),
+    ),
+    "misses grow common": (
+        lambda u: np.where(u < 0.05, 5, 0.3),
+        lambda u: np.where(u < 0.5, 5, 0.3),
+    ),
+    "the largest hits become misses": (lambda u: 0.9 * u, lambda u: np.where(u < 0.4, 0.9 * u, 4)),
+    "hits become slight misses": (
+        lambda u: np.where(u < 0.5, 0.1, 0.99),
+        lambda u: np.where(u < 0.5, 0.1, 1.2),
+    ),
+    "all hits become misses": (lambda u: u, lambda u: 3 + u),
+    "exact becomes inexact": (lambda u: 0 * u, lambda u: u / 100),
+    "exact becomes misses": (lambda u: 0 * u, lambda u: np.where(u < 0.4, 50, 0)),
+    "hits grow beside gross misses": (
+        lambda u: np.where(u < 0.05, 1e4, u / 4),
+        lambda u: np.where(u < 0.05, 1e4, u),
+    ),
+    "misses near the end of float64": (lambda u: 2 + u, lambda u: 1e307 * (1 + u)),
+}
+
+
+@pytest.fixture(params=itertools.product(WORSENINGS, ["same", "fresh"]), ids=", draws ".join)
+def worsening(request, rng):
+    """Two tables of ratios, of which the second is plainly worse."""
+    name, draws = request.param
+    better, worse = WORSENINGS[name]
+    first, second = rng.random((2, 16, 64))
+    return better(first), worse(first if draws == "same" else second)
 
 
 @pytest.fixture
@@ -53,14 +90,16 @@ def report():
 
 
 @pytest.fixture
-def qmlspec(monkeypatch, capsys, tmp_path):
+def qmlspec(monkeypatch, capfd, tmp_path):
     """Runs the command line in a scratch folder, and returns its status, output and errors."""
 
     def run(*arguments):
         monkeypatch.setattr(sys, "argv", ["qmlspec", *map(str, arguments)])
-        with pytest.raises(SystemExit) as stopped:
+        with monkeypatch.context() as streams, pytest.raises(SystemExit) as stopped:
+            for name in ("stdout", "stderr"):  # the command replaces them
+                streams.setattr(sys, name, getattr(sys, name))
             main()
-        return stopped.value.code, *capsys.readouterr()
+        return stopped.value.code, *capfd.readouterr()
 
     monkeypatch.chdir(tmp_path)
     return run

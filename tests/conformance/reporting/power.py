@@ -18,6 +18,13 @@ LAWS = {
     "Gaussian": lambda shape: abs(rng.normal(0, 0.15, shape)),
     "exponential": lambda shape: rng.exponential(0.1, shape),
 }
+MISSES = {
+    "all calls miss, by ×1.25 more": (lambda u: 2 + u, lambda u: 1.25 * (2 + u)),
+    "10% miss, by ×100 more": (lambda u: _missing(u, 0.1, 3), lambda u: _missing(u, 0.1, 300)),
+    "10% miss, by ×2 more": (lambda u: _missing(u, 0.1, 3), lambda u: _missing(u, 0.1, 6)),
+    "misses from none to 5%": (lambda u: _missing(u, 0, 3), lambda u: _missing(u, 0.05, 3)),
+    "misses from 10% to 25%": (lambda u: _missing(u, 0.1, 3), lambda u: _missing(u, 0.25, 3)),
+}
 SERIES = {
     "no change in 1,000 runs": np.ones(1000),
     "×1.05 at run 31 of 60": np.repeat([1, 1.05], 30),
@@ -26,6 +33,11 @@ SERIES = {
     "1% a run, past 10% at run 30": 1.01 ** np.arange(-19, 61).clip(0),
     "0.05% a run, past 10% at run 192": 1.0005 ** np.arange(1000),
 }
+
+
+def _missing(draws, share, size):
+    """Uniform errors, of which the largest `share` are misses of this `size`."""
+    return np.where(draws > 1 - share, size, draws / 2)
 
 
 def measured(old, new):
@@ -41,6 +53,15 @@ def flagged(law, factor, *, paired=False, among=1, shape=(16, 64)):
         tables = [law(shape) for _ in range(among)]
         pairs = [(old, factor * (old if paired else law(shape))) for old in tables]
         found += shifts([measured(*pair) for pair in pairs])
+    return f"{np.mean([shift.direction > 0 for shift in found]):.1%}"
+
+
+def flagged_misses(before, after, *, paired, among):
+    """The same for a change of law, given as two functions of uniform draws."""
+    found = []
+    while len(found) < TRIES:
+        draws = rng.random((among, 2, 16, 64))
+        found += shifts([measured(before(a), after(a if paired else b)) for a, b in draws])
     return f"{np.mean([shift.direction > 0 for shift in found]):.1%}"
 
 
@@ -61,5 +82,9 @@ if __name__ == "__main__":
         cells = [flagged(law, 1.25, paired=True, among=400), flagged(law, 1.25, among=4)]
         cells += [flagged(law, 1.25, among=400), flagged(law, 1.25, among=400, shape=(16, 128))]
         print("", name, *cells, flagged(law, 1.05), "", sep=" | ")
+    for name, laws in MISSES.items():
+        settings = [(True, 400), (False, 4), (False, 400)]
+        cells = [flagged_misses(*laws, paired=paired, among=among) for paired, among in settings]
+        print("", name, *cells, "", sep=" | ")
     for name, truth in SERIES.items():
         print("", name, *(named(truth, noise) for noise in (0, 0.024, 0.07)), "", sep=" | ")

@@ -1,5 +1,6 @@
 """A test on a noisy series fails by chance about once in a million runs, or less."""
 
+import json
 import os
 from concurrent.futures import ThreadPoolExecutor
 
@@ -10,6 +11,7 @@ from qmlspec.conformance.errors import UsageError
 from qmlspec.conformance.reports.storage import write_report
 from qmlspec.conformance.tracking.frames import history_frame, report_frame
 from qmlspec.conformance.tracking.history import read_history, record
+from qmlspec.conformance.tracking.listing import render_history
 from qmlspec.conformance.tracking.trends import find_trends
 
 QUICK = (16, 64)
@@ -72,6 +74,64 @@ def test_an_error_that_appears(events):
     assert (event.run.number, event.what) == (3, "error ÷ bound rose from 0 to 0.2")
 
 
+def test_worse_is_a_rise_and_never_a_fall(worsening, events):
+    better, worse = worsening
+    found = events([better, worse])
+    assert found and all(event.move.rose and "fell" not in event.what for event in found)
+
+
+def test_better_is_never_a_rise(worsening, events):
+    better, worse = worsening
+    assert not any(event.move.rose for event in events([worse, better]))
+
+
+def test_a_fall_that_brings_misses_says_so(events):
+    new = np.full(QUICK, 0.1)
+    new[0] = 1.5
+    assert [event.what for event in events([np.full(QUICK, 0.8), new])] == [
+        "error ÷ bound fell ×0.23 from 0.8 to 0.188, but misses rose from 0 to 6.25% of calls",
+        "misses rose from 0 to 6.25% of calls",
+    ]
+
+
+def test_misses_with_a_long_tail_are_not_moves(events, rng):
+    assert not events(rng.pareto(0.7, (60, *QUICK)) / 30)
+
+
+def test_lone_misses_in_one_place_do_not_pass_for_the_same_draws(events):
+    tables = np.zeros((2, *QUICK))
+    tables[:, 3, 5] = 2, 40
+    assert not events(tables)
+
+
+def test_one_gross_miss_does_not_turn_a_later_rise_into_a_fall(events, rng):
+    tables = rng.random((60, *QUICK)) * np.repeat([0.3, 0.9], 30)[:, None, None]
+    tables[4, 0, 0] = 1e6
+    found = events(tables)
+    assert found and all(event.move.rose and event.run.number == 31 for event in found)
+
+
+def test_an_entry_without_the_figures_of_misses(report, result, tmp_path):
+    """Its hits fell, since the largest became misses. The report can supply what it lacks."""
+    worse = np.full(QUICK, 0.1)
+    worse[:8] = 9
+    reports = [report(result(np.full(QUICK, 0.5))), report(result(worse), minute=1)]
+    for each in reports:
+        path = record(each, tmp_path)
+        entry = json.loads(path.read_bytes())
+        del entry["columns"]["all_errors"], entry["columns"]["misses"]
+        path.rename(path.with_stem(f"{path.stem}-old")).write_text(json.dumps(entry))
+
+    def listing():
+        runs = read_history(tmp_path)
+        return render_history(runs, find_trends(runs))
+
+    assert "fell" not in listing() and "█?" in listing()
+    assert history_frame(tmp_path)["errors"].isna().tolist() == [False, True]
+    record(reports[1], tmp_path)
+    assert "rose ×9.10 from 0.5 to 4.55" in listing() and "2 runs" in listing()
+
+
 def test_other_inputs_start_the_comparison_afresh(events):
     (event,) = events([np.full(QUICK, 0.2), np.full((8, 64), 0.4)])
     assert "afresh" in event.what
@@ -110,7 +170,11 @@ def test_frames(report, result, tmp_path):
         record(report(*results, minute=minute, commit=f"commit {minute}"), tmp_path)
     frame = history_frame(tmp_path)
     assert frame["commit"].tolist() == ["commit 0"] * 2 + ["commit 1"] * 2
-    assert frame.groupby("run")[["errors", "queries"]].max().to_numpy().tolist() == [[0.2, 10]] * 2
+    assert (
+        frame.groupby("run")[["errors", "queries"]].max().to_numpy().tolist() == [[2.467, 10]] * 2
+    )
+    assert frame[["hits", "misses"]].max().tolist() == [0.2, 0.3333]
+    assert report_frame(report(*results))["mean"][0] == pytest.approx(2.467, abs=1e-3)
     assert report_frame(report(*results))["verdict"].tolist() == ["pass", "fail"]
 
 

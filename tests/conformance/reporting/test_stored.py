@@ -5,13 +5,16 @@ third and whose distance ignores signs. The report is the fourth run's.
 """
 
 import json
+import shutil
 from pathlib import Path
 
 import pytest
 
 from qmlspec.conformance.reports.model import FORMAT
 from qmlspec.conformance.reports.schema import PUBLISHED
+from qmlspec.conformance.reports.storage import read_report
 from qmlspec.conformance.tracking.frames import history_frame, report_frame
+from qmlspec.conformance.tracking.history import record
 
 FIXTURES = Path(__file__).parents[2] / "fixtures"
 
@@ -27,6 +30,23 @@ def test_stored_files_still_open(version, qmlspec, tmp_path):
     page = (tmp_path / "a").read_text(encoding="utf-8")
     assert "At run 3" in page and "Queries against precision" in page and "qmlspec replay" in page
     assert len(history_frame(history)) == 4 * len(report_frame(report)) == 40
+
+
+def test_a_stored_history_goes_on_without_a_step(qmlspec, tmp_path):
+    history = shutil.copytree(FIXTURES / "format-1" / "history", tmp_path / "history")
+    again = read_report(FIXTURES / "format-1" / "report.json")
+    record(again.model_copy(update={"created": "2030-01-01T00:00:00Z"}), history)
+    listing = qmlspec("history", history)[1]
+    assert "5 runs" in listing and listing.count("At run") == 1 and "fell" not in listing
+    failed = history_frame(history).query("verdict == 'fail' and workload == 'synthetic'")
+    assert failed["hits"].tolist() == [0.1588] * 5
+    assert failed["errors"].fillna(-1).tolist() == [-1] * 4 + [26.7]
+
+
+def test_a_stored_run_that_is_added_again_is_one_run(qmlspec, tmp_path):
+    history = shutil.copytree(FIXTURES / "format-1" / "history", tmp_path / "history")
+    listing = qmlspec("history", history, "--add", FIXTURES / "format-1" / "report.json")[1]
+    assert "4 runs" in listing and "26.7" in listing
 
 
 def test_a_real_report_fits_the_published_schema():
