@@ -23,37 +23,30 @@ jobs:
     runs-on: ubuntu-latest
     timeout-minutes: 30
     steps:
-      - uses: actions/checkout@v5
+      - uses: actions/checkout@v7
         with:
           persist-credentials: false
-      - uses: actions/setup-python@v6
+      - uses: actions/setup-python@v7
         with:
           python-version: "3.12"
       - name: Install
         # Add whatever your adapter imports.
         run: python -m pip install "$QMLSPEC"
 
-      - name: Check
+      - name: Check, and compare with the baseline
         run: >-
-          qmlspec check "$IMPLEMENTATION" --json qmlspec-out/report.json
-          --junit qmlspec-out/junit.xml --html qmlspec-out/report.html
+          qmlspec check "$IMPLEMENTATION" --baseline "$BASELINE"
+          --json qmlspec-out/report.json --junit qmlspec-out/junit.xml
+          --html qmlspec-out/report.html --markdown qmlspec-out/summary.md
 
       # The later steps matter most when the check has failed.
-      - name: Compare with the baseline
-        if: ${{ !cancelled() && hashFiles('qmlspec-out/report.json') != '' }}
-        run: qmlspec compare "$BASELINE" qmlspec-out/report.json --markdown qmlspec-out/compare.md
-
       - name: Publish the summary
-        if: ${{ !cancelled() && hashFiles('qmlspec-out/report.json') != '' }}
-        run: |
-          if [ -f qmlspec-out/compare.md ]; then
-            cat qmlspec-out/compare.md >> "$GITHUB_STEP_SUMMARY"
-          fi
-          qmlspec report qmlspec-out/report.json >> "$GITHUB_STEP_SUMMARY"
+        if: ${{ !cancelled() && hashFiles('qmlspec-out/summary.md') != '' }}
+        run: cat qmlspec-out/summary.md >> "$GITHUB_STEP_SUMMARY"
 
       - name: Keep the reports
         if: ${{ !cancelled() }}
-        uses: actions/upload-artifact@v4
+        uses: actions/upload-artifact@v7
         with:
           name: qmlspec
           path: qmlspec-out
