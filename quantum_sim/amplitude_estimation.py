@@ -11,12 +11,17 @@ import numpy as np
 from qmlspec.quantum_sim import budgets
 from qmlspec.quantum_sim.device import Device, Numbers, repeated
 from qmlspec.quantum_sim.measurement import draw_folded_median, sine_squared
+from qmlspec.quantum_sim.resolution import check_resolution
 from qmlspec.reference.arguments import check_promise, in_unit_interval, power_of_two
+from qmlspec.reference.glossary import documented
 from qmlspec.spec.arrays import Array, Meter, Rng
 
+LEAST_PROBABILITY = 1e-18
+"""Where a relative estimate stops telling a probability from 0, unless it is given a floor."""
 _STAGES_AT_ONCE = 8
 
 
+@documented
 def amplitude(
     a: float,
     *,
@@ -29,9 +34,11 @@ def amplitude(
     """The probability a to within ε, for O(log(1/failure)/ε) queries."""
     check_promise(failure, epsilon=epsilon)
     batch = repeated(in_unit_interval(a, "a"), size)
+    check_resolution("epsilon", epsilon, a)
     return estimate_amplitude(batch, epsilon, failure, Device.of(rng, meter))
 
 
+@documented
 def canonical_amplitude(
     a: float,
     *,
@@ -81,7 +88,11 @@ def estimate_norm(
 
 
 def estimate_amplitude_relative(
-    probability: Array, epsilon: Numbers, failure: float, device: Device, floor: float = 1e-18
+    probability: Array,
+    epsilon: Numbers,
+    failure: float,
+    device: Device,
+    floor: float = LEAST_PROBABILITY,
 ) -> Array:
     """Each probability p ≥ `floor` to within a factor of 1 + ε, for O(1/(ε√p)) queries.
 

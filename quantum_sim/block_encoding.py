@@ -43,9 +43,12 @@ def estimate_singular_values(
     """
     scale = np.maximum(scale, _LEAST_MU)
     points = budgets.grid_points(epsilon / scale, device.shot_scale)
-    angle = np.arccos(np.clip(values / scale, 0, 1))
+    # Near π/2 an angle has no digits left for a small σ. Its complement has, and M is even, so
+    # the complement's law is the mirror image.
+    fine, cosine = points > 2**48, np.clip(values / scale, 0, 1)
+    angle = np.where(fine, np.arcsin(cosine), np.arccos(cosine))
     estimate = estimate_angle(angle, points, budgets.median_runs(failure), device)
-    estimates: Array = scale * np.sin(np.maximum(np.pi / 2 - estimate, 0))
+    estimates: Array = scale * np.sin(np.where(fine, estimate, np.maximum(np.pi / 2 - estimate, 0)))
     return estimates
 
 

@@ -16,8 +16,9 @@ from numpy.typing import ArrayLike
 from qmlspec import reference
 from qmlspec.quantum_sim.edge_noise import EDGE, Noise
 from qmlspec.reference.amplitude_estimation import canonical_amplitude  # its law allows no noise
-from qmlspec.reference.arguments import positive, vector
-from qmlspec.reference.classification import Classes
+from qmlspec.reference.arguments import positive
+from qmlspec.reference.classification import classes_and_point
+from qmlspec.reference.glossary import documented
 from qmlspec.reference.kmeans import means as cluster_means
 from qmlspec.reference.nearest import Ranking, rows_and_centroids, squared_lengths, sweep
 from qmlspec.spec.arrays import Array, Rng
@@ -57,7 +58,9 @@ def _adapter(function: Callable[..., Answer]) -> Callable[..., Answer]:
     shared = inspect.signature(operation, follow_wrapped=False).parameters
     added = [shared[name] for name in ("failure", "rng", "size")]
     vars(operation)["__signature__"] = signature.replace(parameters=own + added)
-    return operation
+    claim = f"`{function.__name__}` of the reference, with errors near their bounds."
+    operation.__doc__ = function.__doc__ or claim
+    return documented(operation)
 
 
 @_adapter
@@ -260,7 +263,7 @@ def frobenius_label(
     noise: Noise, V: ArrayLike, labels: ArrayLike, x: ArrayLike, *, epsilon: float
 ) -> Array:
     """A label drawn evenly from those within ε of the least distance."""
-    classes = Classes.of(V, labels)
-    distances = classes.distances(vector(x, "x", classes.means.shape[1]))
+    classes, point = classes_and_point(V, labels, x)
+    distances = classes.distances(point)
     label: Array = classes.labels[noise.choice(distances <= distances.min() + EDGE * epsilon)]
     return label

@@ -10,12 +10,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from qmlspec.quantum_sim.device import Device, repeated
+from qmlspec.quantum_sim.resolution import check_resolution
 from qmlspec.quantum_sim.state_tomography import draw_frequencies
-from qmlspec.reference.arguments import check_promise, vector
-from qmlspec.reference.classification import Classes
+from qmlspec.reference.arguments import check_promise
+from qmlspec.reference.classification import classes_and_point
+from qmlspec.reference.glossary import documented
 from qmlspec.spec.arrays import Array, Meter, Rng
 
 
+@documented
 def frobenius_label(
     V: ArrayLike,
     labels: ArrayLike,
@@ -30,8 +33,9 @@ def frobenius_label(
 ) -> Array:
     """A label whose Frobenius distance from x is within ε of the least."""
     check_promise(failure, epsilon=epsilon)
-    classes = Classes.of(V, labels)
-    distances = repeated(classes.distances(vector(x, "x", classes.means.shape[1])), size)
+    check_resolution("epsilon", epsilon, 1)
+    classes, point = classes_and_point(V, labels, x)
+    distances = repeated(classes.distances(point), size)
     nearest = estimate_nearest(distances, epsilon, failure, Device.of(rng, meter, shot_scale))
     found: Array = classes.labels[nearest]
     return found

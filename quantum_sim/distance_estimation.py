@@ -4,17 +4,25 @@ The circuit prepares (‖v‖|0⟩|v⟩ + ‖c‖|1⟩|c⟩)/√Z, with Z = ‖v
 to the first qubit, which then reads 1 with probability ‖v − c‖²/2Z.
 """
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from qmlspec.quantum_sim.amplitude_estimation import estimate_amplitude, estimate_amplitude_relative
+from qmlspec.quantum_sim.amplitude_estimation import (
+    LEAST_PROBABILITY,
+    estimate_amplitude,
+    estimate_amplitude_relative,
+)
 from qmlspec.quantum_sim.device import Device, repeated
+from qmlspec.quantum_sim.resolution import check_magnitude, check_resolution
 from qmlspec.reference.arguments import check_promise, vector_pair
+from qmlspec.reference.glossary import documented
 from qmlspec.spec.arrays import Array, Meter, Rng
 
 LEAST_MASS = 1e-200
 """Stands in for Z where both vectors are zero."""
 
 
+@documented
 def squared_distance(
     v: ArrayLike,
     c: ArrayLike,
@@ -29,9 +37,11 @@ def squared_distance(
     check_promise(failure, epsilon=epsilon)
     probability, mass = distance_circuit(v, c)
     device, batch = Device.of(rng, meter), repeated(probability, size)
+    check_resolution("epsilon", epsilon, 2 * mass * probability)
     return 2 * mass * estimate_amplitude(batch, epsilon / (2 * mass), failure, device)
 
 
+@documented
 def squared_distance_relative(
     v: ArrayLike,
     c: ArrayLike,
@@ -46,9 +56,14 @@ def squared_distance_relative(
     check_promise(failure, epsilon=epsilon)
     probability, mass = distance_circuit(v, c)
     device, batch = Device.of(rng, meter), repeated(probability, size)
-    return 2 * mass * estimate_amplitude_relative(batch, epsilon, failure, device)
+    check_resolution("epsilon", epsilon, 1)
+    if probability < 1e-150 and not np.array_equal(*vector_pair(v, c)):
+        raise ValueError("v and c are too near each other for float64 to hold their distance")
+    floor = min(probability or 1, LEAST_PROBABILITY)
+    return 2 * mass * estimate_amplitude_relative(batch, epsilon, failure, device, floor)
 
 
+@documented
 def inner_product(
     v: ArrayLike,
     c: ArrayLike,
@@ -63,12 +78,14 @@ def inner_product(
     check_promise(failure, epsilon=epsilon)
     probability, mass = distance_circuit(v, c)
     device, batch = Device.of(rng, meter), repeated(probability, size)
+    check_resolution("epsilon", epsilon, mass)
     return mass * (0.5 - estimate_amplitude(batch, epsilon / mass, failure, device))
 
 
 def distance_circuit(v: ArrayLike, c: ArrayLike) -> tuple[float, float]:
     """The probability that the circuit reads 1, and Z, which the QRAM stores."""
     first, second = vector_pair(v, c)
+    check_magnitude(**{"v and c": np.append(first, second)})
     difference = first - second
     mass = max(float(first @ first + second @ second), LEAST_MASS)
     return float(difference @ difference) / (2 * mass), mass

@@ -11,15 +11,18 @@ from qmlspec.quantum_sim.amplitude_estimation import estimate_amplitude_relative
 from qmlspec.quantum_sim.device import Device
 from qmlspec.quantum_sim.distance_estimation import LEAST_MASS
 from qmlspec.quantum_sim.nearest import DistanceOracle
+from qmlspec.quantum_sim.resolution import check_magnitude, check_resolution
 from qmlspec.quantum_sim.state_tomography import estimate_vector
 from qmlspec.reference import kmeans, nearest
 from qmlspec.reference.arguments import check_promise, positive
+from qmlspec.reference.glossary import documented
 from qmlspec.reference.parallel import map_blocks
 from qmlspec.spec.arrays import Array, Meter, Rng
 
 _MOST_ROUNDS = 1000
 
 
+@documented
 def kmeans_step(
     V: ArrayLike,
     centroids: ArrayLike,
@@ -38,24 +41,42 @@ def kmeans_step(
     check_promise(failure, delta=delta)
     rows, centres = nearest.rows_and_centroids(V, centroids)
     device, runs = Device.of(rng, meter, shot_scale), 1 if size is None else size
+    labels, moved = weighted_step(rows, None, centres, delta, failure, device, runs)
+    return (labels[0], moved[0]) if size is None else (labels, moved)
+
+
+def weighted_step(
+    rows: Array,
+    weights: Array | None,
+    centres: Array,
+    delta: float,
+    failure: float,
+    device: Device,
+    runs: int = 1,
+) -> tuple[Array, Array]:
+    """`runs` of `kmeans_step`. A row's amplitude in the QRAM's index is the root of its weight."""
     squares, ranking = _row_squares(rows), nearest.Ranking(centres)
     eta, pairs = max(squares.max(), LEAST_MASS), len(rows) * len(centres)
+    check_resolution("delta", delta, math.sqrt(eta))
     mass = eta + ranking.squares.max()
-    oracle = DistanceOracle.within(delta / 2, mass, failure / (2 * pairs), shot_scale)
+    oracle = DistanceOracle.within(delta / 2, mass, failure / (2 * pairs), device.shot_scale)
     entropy = int(device.rng.integers(2**63))
 
     def label(block: slice) -> Array:
         own_rng = np.random.default_rng([entropy, block.start])  # blocks run on any thread
         return oracle.labels(rows[block], squares[block], ranking, runs, own_rng)
 
-    labels, sums, sizes = nearest.sweep(rows, len(centres), runs, label)
+    # So that, as without weights, the least cluster has size 1.
+    weights = None if weights is None else weights / weights.min()
+    labels, sums, sizes = nearest.sweep(rows, len(centres), runs, label, weights)
     # One use of the labels computes all k distances, and then uncomputes them.
     labelling = device.per_query(2 * len(centres) * oracle.queries + 1)
     share = failure / (4 * len(centres))
-    moved = kmeans.means(*_estimate_totals(sums, sizes, eta, delta, share, labelling), centres)
-    return (labels[0], moved[0]) if size is None else (labels, moved)
+    totals = _estimate_totals(sums, sizes, eta, delta, share, labelling)
+    return labels, kmeans.means(*totals, centres)
 
 
+@documented
 def kmeans_fit(
     V: ArrayLike,
     centroids: ArrayLike,
@@ -79,6 +100,7 @@ def kmeans_fit(
     return (labels[0], moved[0]) if size is None else (labels, moved)
 
 
+@documented
 def kmeans_next_seed(
     V: ArrayLike,
     chosen: ArrayLike,
@@ -90,6 +112,7 @@ def kmeans_next_seed(
 ) -> Array:
     """A row, drawn within ε in total variation of the k-means++ law: q-means++."""
     rows, seeds = kmeans.rows_and_seeds(V, chosen)
+    check_magnitude(V=rows)
     labels, distances = nearest.assign(rows, seeds)
     device, count = Device.of(rng, meter), 1 if size is None else size
     drawn = draw_seeds(rows, seeds, labels, distances, positive(epsilon, "epsilon"), count, device)
@@ -104,6 +127,7 @@ def draw_seeds(
     epsilon: float,
     count: int,
     device: Device,
+    row_weights: Array | None = None,
 ) -> Array:
     """Measurements of the q-means++ state, given each row's nearest seed and squared distance.
 
@@ -111,7 +135,8 @@ def draw_seeds(
     row i shows in proportion to E[D̃ᵢ]. That is drawn by rejection: D̃ is at most the estimate for
     the truly nearest seed, which is under its ceiling unless its level is stray.
     """
-    mean, rng = distances.mean(), device.rng
+    shares = None if row_weights is None else row_weights / row_weights.sum()
+    mean, rng = np.average(distances, weights=shares), device.rng
     if mean == 0:
         return kmeans.draw_rows(distances, count, rng)
     squares, seed_squares = _row_squares(rows), nearest.squared_lengths(seeds)
@@ -121,12 +146,14 @@ def draw_seeds(
     device.charge(count * rounds * 2 * len(seeds) * oracle.queries)
     ceilings = np.append(oracle.ceiling(distances, squares + seed_squares[labels]), 2 * mass)
     weights = (1 - oracle.stray_rate) * ceilings
+    if shares is not None:
+        weights[:-1] *= len(rows) * shares
     weights[-1] = oracle.stray_rate * 2 * mass * len(rows)  # any row, with a stray level
     accepted = np.empty(0, dtype=np.intp)
     for _ in range(_MOST_ROUNDS):
         proposed = kmeans.draw_rows(weights, 2 * (count - len(accepted)) + 16, rng)
         strays = proposed == len(rows)
-        row = np.where(strays, rng.integers(len(rows), size=len(proposed)), proposed)
+        row = np.where(strays, rng.choice(len(rows), len(proposed), p=shares), proposed)
         stray = rng.random((len(row), len(seeds))) < oracle.stray_rate
         stray[np.arange(len(row)), labels[row]] = strays
         exact = np.transpose([nearest.squared_lengths(rows[row] - seed) for seed in seeds])
@@ -135,7 +162,7 @@ def draw_seeds(
         if len(accepted) >= count:
             return accepted[:count]
     # Only a starved `shot_scale` gets here: the flag never rose, and the index is still uniform.
-    return np.append(accepted, rng.integers(len(rows), size=count - len(accepted)))
+    return np.append(accepted, rng.choice(len(rows), count - len(accepted), p=shares))
 
 
 def _row_squares(rows: Array) -> Array:

@@ -21,9 +21,11 @@ from qmlspec.quantum_sim.block_encoding import (
 )
 from qmlspec.quantum_sim.device import Device, Numbers, repeated
 from qmlspec.quantum_sim.measurement import BLOCK, sine_squared
+from qmlspec.quantum_sim.resolution import FINEST, check_resolution
 from qmlspec.reference.covariances import FULL
 from qmlspec.reference.families import Block, Family, LinearMixture
 from qmlspec.reference.gaussians import Gaussians
+from qmlspec.reference.nearest import check_size
 from qmlspec.spec.arrays import Array
 
 OUT_OF_REACH = 25
@@ -32,11 +34,17 @@ OUT_OF_REACH = 25
 
 def largest_squared_norm(V: Array) -> float:
     """η, or 1 for rows that are all zero."""
-    return float(np.einsum("ij,ij->i", V, V).max()) or 1.0
+    eta = float(np.einsum("ij,ij->i", V, V).max())
+    check_size(eta, V)
+    return eta or 1.0
 
 
 class LogDensities(Generic[Family]):
-    """`size` independent oracles. In each, all values are within ε, except with `failure`."""
+    """`size` independent oracles. In each, all values are within ε, except with `failure`.
+
+    The `promise` is the caller's own precision, by name. Rounding may exceed a budget's ε, which
+    is far finer than the result needs, but not that.
+    """
 
     def __init__(
         self,
@@ -47,8 +55,10 @@ class LogDensities(Generic[Family]):
         failure: float,
         device: Device,
         size: int | None,
+        promise: tuple[str, float] = ("epsilon", np.inf),
     ) -> None:
         self.sweep, self.epsilon, self.device, self.size = mixture.sweep(V), epsilon, device, size
+        self.promise = promise
         share = failure / (len(mixture.weights) * (len(V) + 2))
         if isinstance(mixture, Gaussians):
             circuit = self._gaussian(mixture, eta, share)
@@ -81,7 +91,9 @@ class LogDensities(Generic[Family]):
         spans = (eta + np.vecdot(mixture.means, mixture.means)) / least
         error = least * self.epsilon / (4 * spans + self.epsilon)
         inverse = singular_value_queries(scale, error, failure, self.device)
-        return peaks, peaks + (mixture.log_determinants - logarithms) / 2, spans, 1 + 2 * inverse
+        # Against the same eigenvalues, so that their rounding cancels.
+        errors = (np.log(values).sum(axis=-1) - logarithms) / 2
+        return peaks, peaks + errors, spans, 1 + 2 * inverse
 
     def _linear(self, mixture: LinearMixture, eta: float) -> tuple[Array, Array, Array, Numbers]:
         intercepts, slopes = mixture.line()
@@ -96,7 +108,9 @@ class LogDensities(Generic[Family]):
         """
         logits = self.sweep.log_joint(block)
         reach = OUT_OF_REACH + 100 * self.epsilon / self.device.shot_scale
-        drawn = logits > logits.max(axis=0) - reach
+        best = logits.max(axis=0)
+        self._check_rounding(logits, best)
+        drawn = logits > best - reach
         if not leaders:
             drawn &= drawn.sum(axis=0, dtype=np.int32) > 1
         estimates = np.add(logits, self.peak_errors[..., None], order="C")
@@ -106,6 +120,13 @@ class LogDensities(Generic[Family]):
             some = pairs[start : start + BLOCK]
             flat[..., some] = self._draw(logits.take(some), some // len(block.rows), device)
         return np.asarray(estimates)
+
+    def _check_rounding(self, logits: Array, best: Array) -> None:
+        """Refuse where it could move a responsibility by more than the promise."""
+        sizes = self.sweep.cancelled + abs(best)
+        if FINEST * sizes.max() > self.promise[1]:
+            contested = np.sum(logits >= best - OUT_OF_REACH - FINEST * sizes, axis=0) > 1
+            check_resolution(*self.promise, sizes[contested].max(initial=0))
 
     def _draw(self, logits: Array, components: Array, device: Device) -> Array:
         spans = self.spans.take(components)

@@ -23,10 +23,12 @@ from numpy.typing import ArrayLike
 
 from qmlspec.quantum_sim.device import Device
 from qmlspec.quantum_sim.log_densities import LogDensities, largest_squared_norm
-from qmlspec.quantum_sim.moments import Budget, read_mixture
+from qmlspec.quantum_sim.moments import FINE, Budget, read_mixture
+from qmlspec.quantum_sim.resolution import FINEST, check_magnitude, check_resolution
 from qmlspec.reference.arguments import check_promise, matrix
-from qmlspec.reference.families import Bernoullis, Family, Poissons
+from qmlspec.reference.families import Bernoullis, Family, Poissons, Totals
 from qmlspec.reference.gaussians import Gaussians
+from qmlspec.reference.glossary import documented
 from qmlspec.reference.mixtures import (
     MOST_STEPS,
     eigenvalue_floor,
@@ -52,19 +54,36 @@ def step(
     size: int | None = None,
     *,
     likelihood: bool = True,
+    promised: float | None = None,
 ) -> tuple[Family, Array]:
     """The next mixture, and this one's mean log-likelihood (or NaN, if that is not wanted).
 
     The likelihood comes from the step's own oracle, so it is within twice the log-densities' error.
+    Where δμ is finer than the caller needs the means, `promised` is what float64 must resolve.
     """
     check_promise(failure, delta_theta=delta_theta, delta_mu=delta_mu)
     budget = Budget.of(largest_squared_norm(V), delta_theta, delta_mu)
-    oracle = LogDensities(V, budget.eta, mixture, budget.log_density, failure / 4, device, size)
-    sweep = oracle.sweep
-    totals = sweep.total(
-        lambda block: totals_of(sweep, block, oracle.estimate(block, leaders=likelihood)), size or 1
+    check_resolution("delta_mu", promised or delta_mu, math.sqrt(budget.eta))
+    promise = "delta_theta", delta_theta
+    oracle = LogDensities(
+        V, budget.eta, mixture, budget.log_density, failure / 4, device, size, promise
     )
-    result = read_mixture(sweep.maximised(totals.sums), mixture, budget, failure / 2, oracle.user)
+
+    def gather() -> tuple[Family, Totals]:
+        sweep = oracle.sweep
+        totals = sweep.total(
+            lambda block: totals_of(sweep, block, oracle.estimate(block, leaders=likelihood)),
+            size or 1,
+        )
+        return sweep.maximised(totals.sums), totals
+
+    held, totals = gather()
+    # Moments about far pivots may have lost more digits than the covariances can spare.
+    farthest = max(budget.eta, largest_squared_norm(oracle.sweep.pivots))
+    if budget.u * budget.eta < FINE * farthest and (sharper := oracle.sweep.sharper(held)):
+        oracle.sweep = sharper
+        held, totals = gather()
+    result = read_mixture(held, mixture, budget, failure / 2, oracle.user)
     if not likelihood:
         return result, np.array(np.nan)
     return result, oracle.average(totals.likelihood / len(V), failure / 4)
@@ -87,12 +106,23 @@ def resolving_step(
     eta = largest_squared_norm(V)
 
     def wanted(model: Gaussians) -> float:
-        narrowest = model.form.eigenvalues(model.covariances[model.weights > 0]).min()
-        return float(min(max(RESOLUTION * narrowest, 1e-14 * eta) / math.sqrt(eta), delta_mu))
+        alive = model.weights > 0
+        covariances, means = model.covariances[alive], model.means[alive]
+        variances = model.form.diagonal(covariances).min(axis=1)
+        if np.any(variances < FINEST**2 * np.vecdot(means, means)):
+            raise ValueError(
+                f"a cluster lies over {1 / FINEST:g} of its own deviations from the centre, which "
+                "is beyond float64: leave out the extreme values, or raise reg_covar"
+            )
+        # Rounding can take a matrix's least eigenvalue to 0 and below.
+        least = np.maximum(model.form.eigenvalues(covariances).min(axis=1), 1e-16 * variances)
+        return float(min(RESOLUTION * least.min() / math.sqrt(eta), delta_mu))
 
     precision = wanted(mixture)
     for _ in range(_ATTEMPTS):
-        result, likelihood = step(V, mixture, delta_theta, precision, failure / _ATTEMPTS, device)
+        result, likelihood = step(
+            V, mixture, delta_theta, precision, failure / _ATTEMPTS, device, promised=delta_mu
+        )
         needed = wanted(regularise(result))
         if precision <= 10 * needed:
             break
@@ -100,6 +130,7 @@ def resolving_step(
     return result, float(likelihood)
 
 
+@documented
 def responsibilities(
     V: ArrayLike,
     weights: ArrayLike,
@@ -115,7 +146,7 @@ def responsibilities(
     """n × k, each within ε: logits off by 2ε move a softmax by at most tanh ε."""
     check_promise(failure, epsilon=epsilon)
     device = Device.of(rng, meter)
-    oracle = _oracle(V, weights, means, covariances, 2 * epsilon, failure, device, size)
+    oracle = _oracle(V, weights, means, covariances, 2 * epsilon, failure, device, size, epsilon)
     parts = oracle.sweep.total(
         lambda block: [posterior_of(oracle.estimate(block, leaders=False))], size or 1
     )
@@ -123,6 +154,7 @@ def responsibilities(
     return np.concatenate(parts, axis=-2)
 
 
+@documented
 def mean_log_likelihood(
     V: ArrayLike,
     weights: ArrayLike,
@@ -138,11 +170,15 @@ def mean_log_likelihood(
     """The mean of ln p(vᵢ) within ε: half for the log-densities, and half for their mean."""
     check_promise(failure, epsilon=epsilon)
     device = Device.of(rng, meter)
-    oracle = _oracle(V, weights, means, covariances, epsilon / 2, failure / 2, device, size)
+    oracle = _oracle(
+        V, weights, means, covariances, epsilon / 2, failure / 2, device, size, epsilon
+    )
     values = oracle.sweep.total(
         lambda block: [normalise(oracle.estimate(block, leaders=True))], size or 1
     )
-    return oracle.average(np.concatenate(values, axis=-1).mean(axis=-1), failure / 2)[()]
+    likelihoods = np.concatenate(values, axis=-1)
+    check_resolution("epsilon", epsilon, oracle.sweep.cancelled + abs(likelihoods).mean())
+    return oracle.average(likelihoods.mean(axis=-1), failure / 2)[()]
 
 
 def _oracle(
@@ -154,12 +190,16 @@ def _oracle(
     failure: float,
     device: Device,
     size: int | None,
+    promised: float,
 ) -> LogDensities[Gaussians]:
     rows = matrix(V, "V")
     mixture = Gaussians.of(rows, weights, means, covariances)
-    return LogDensities(rows, largest_squared_norm(rows), mixture, epsilon, failure, device, size)
+    check_magnitude(covariances=mixture.covariances)
+    eta, promise = largest_squared_norm(rows), ("epsilon", promised)
+    return LogDensities(rows, eta, mixture, epsilon, failure, device, size, promise)
 
 
+@documented
 def em_step(
     V: ArrayLike,
     weights: ArrayLike,
@@ -181,6 +221,7 @@ def em_step(
     return result.weights, result.means, result.covariances
 
 
+@documented
 def em_fit(
     V: ArrayLike,
     weights: ArrayLike,
@@ -197,7 +238,8 @@ def em_fit(
     """The reference's loop over `resolving_step`, so every step keeps the bounds of `em_step`."""
     check_promise(failure, delta_theta=delta_theta, delta_mu=delta_mu)
     rows, device = matrix(V, "V"), Device.of(rng, meter)
-    start, floor = Gaussians.of(rows, weights, means, covariances), eigenvalue_floor(rows)
+    start = Gaussians.of(rows, weights, means, covariances)
+    floor = eigenvalue_floor(rows, start)
 
     def advance(model: Gaussians) -> tuple[Gaussians, float]:
         share = failure / MOST_STEPS
@@ -212,6 +254,7 @@ def em_fit(
     )
 
 
+@documented
 def poisson_em_step(
     V: ArrayLike,
     weights: ArrayLike,
@@ -232,6 +275,7 @@ def poisson_em_step(
     return result.weights, result.means
 
 
+@documented
 def bernoulli_em_step(
     V: ArrayLike,
     weights: ArrayLike,

@@ -29,6 +29,8 @@ from qmlspec.spec.arrays import Array
 
 LEAST_WEIGHT = 1e-10
 """Below this a weight is estimated only to an absolute error."""
+FINE = 1e-13
+"""Errors under this share of η are lost in the rounding of a second moment less μμᵀ."""
 
 
 @dataclass(frozen=True)
@@ -78,6 +80,8 @@ def read_mixture(
     isometry = np.sqrt(multiplicities(form, d))
     second = form.pack(held.covariances + form.outer(held.means)) * isometry
     second = form.unpack(average(second, budget.eta, budget.u / 4) / isometry, d)
-    covariances = form.clipped(second - form.outer(means))
+    # Errors too fine for float64 are left out, or its own would stand in for them.
+    resolved = budget.u >= FINE
+    covariances = form.clipped(second - form.outer(means)) if resolved else held.covariances.copy()
     covariances[empty] = np.broadcast_to(old.covariances, covariances.shape)[empty]
     return replace(held, weights=result.weights, means=means, covariances=covariances)

@@ -17,6 +17,7 @@ from qmlspec.quantum_sim import budgets
 from qmlspec.quantum_sim.amplitude_estimation import angle_of
 from qmlspec.quantum_sim.distance_estimation import LEAST_MASS
 from qmlspec.quantum_sim.measurement import draw_median_level, folded_quantile, sine_squared
+from qmlspec.quantum_sim.resolution import FINEST, check_resolution
 from qmlspec.reference.nearest import Ranking, squared_lengths
 from qmlspec.spec.arrays import Array, Rng
 
@@ -27,12 +28,14 @@ class DistanceOracle:
 
     points: float
     runs: int
+    error: float = math.inf
+    """What an estimate is promised to, and so what rounding must stay under."""
 
     @classmethod
     def within(cls, error: float, mass: float, failure: float, shot_scale: float) -> Self:
         """The oracle for squared distances within `error`, where ‖v‖² + ‖c‖² ≤ `mass`."""
         points = budgets.amplitude_points(error / (2 * max(mass, LEAST_MASS)), shot_scale)
-        return cls(float(points), budgets.median_runs(failure))
+        return cls(float(points), budgets.median_runs(failure), error)
 
     @property
     def queries(self) -> float:
@@ -80,14 +83,23 @@ class DistanceOracle:
             pair = cluster * len(rows) + row
             own = squares.take(row)
             distances, masses = scores.take(pair) + own, own + ranking.squares.take(cluster)
-            cancelled = np.flatnonzero(distances < 1e-6 * masses)
+            cancelled = np.flatnonzero((distances < 1e-6 * masses) | (masses > 1e12 * self.error))
             apart = rows[row[cancelled]] - ranking.centroids[cluster[cancelled]]
             distances[cancelled] = squared_lengths(apart)
+            self._check_ties(distances, slot, len(contested))
             drawn = None if stray is None else stray.reshape(runs, -1)[:, pair]
             batch = np.broadcast_to(distances, (runs, len(pair)))
             estimates = self.estimate(batch, masses, drawn, rng)
             labels[:, contested] = _first_least(estimates, slot, cluster, len(contested))
         return labels
+
+    def _check_ties(self, distances: Array, slot: Array, slots: int) -> None:
+        """Refuse a row that is so far from its nearest centroids that rounding would choose."""
+        if FINEST * distances.max() > self.error:
+            least = np.full(slots, np.inf)
+            np.minimum.at(least, slot, distances)
+            tied = np.bincount(slot, distances <= (1 + FINEST) * least[slot]) > 1
+            check_resolution("delta", 2 * self.error, 2 * least[tied].max(initial=0))
 
     def _draw_strays(self, shape: tuple[int, ...], rng: Rng) -> Array | None:
         """A mask of independent stray events, or None, as nearly always, if there are none."""

@@ -5,10 +5,13 @@ import numpy as np
 from qmlspec.quantum_sim import budgets
 from qmlspec.quantum_sim.device import Device, repeated
 from qmlspec.quantum_sim.measurement import draw_outcomes
+from qmlspec.quantum_sim.resolution import check_resolution
 from qmlspec.reference.arguments import check_promise, in_unit_interval
+from qmlspec.reference.glossary import documented
 from qmlspec.spec.arrays import Array, Meter, Rng
 
 
+@documented
 def phase(
     phi: float,
     *,
@@ -20,6 +23,7 @@ def phase(
 ) -> Array:
     """The phase, in turns, to within ε round the circle. A query is one use of the unitary."""
     check_promise(failure, epsilon=epsilon)
+    check_resolution("epsilon", epsilon, 1)
     device = Device.of(rng, meter)
     points, runs = phase_points(epsilon), budgets.median_runs(failure)
     position = repeated(np.full(runs, in_unit_interval(phi, "phi") * points), size)

@@ -14,11 +14,13 @@ from qmlspec.quantum_sim import budgets
 from qmlspec.quantum_sim.device import Device, repeated
 from qmlspec.quantum_sim.state_tomography import draw_frequencies
 from qmlspec.reference.arguments import check_promise, in_unit_interval, vector_pair
+from qmlspec.reference.glossary import documented
 from qmlspec.spec.arrays import Array, Meter, Rng
 
 __all__ = ["amplitude", "inner_product", "squared_distance"]
 
 
+@documented
 def amplitude(
     a: float,
     *,
@@ -36,6 +38,7 @@ def amplitude(
     return draw_frequencies(law, samples, device.rng)[..., 0][()]
 
 
+@documented
 def inner_product(
     v: ArrayLike,
     c: ArrayLike,
@@ -64,6 +67,7 @@ def inner_product(
     return medians
 
 
+@documented
 def squared_distance(
     v: ArrayLike,
     c: ArrayLike,

@@ -33,8 +33,10 @@ from numpy.typing import ArrayLike
 from qmlspec.quantum_sim.amplitude_estimation import estimate_amplitude
 from qmlspec.quantum_sim.block_encoding import estimate_singular_values, singular_value_queries
 from qmlspec.quantum_sim.device import Device, repeated
+from qmlspec.quantum_sim.resolution import check_resolution
 from qmlspec.quantum_sim.state_tomography import estimate_vector
 from qmlspec.reference.arguments import check_promise
+from qmlspec.reference.glossary import documented
 from qmlspec.reference.slow_feature_analysis import linear_features
 from qmlspec.reference.slow_problem import SlowProblem
 from qmlspec.spec.arrays import Array, Meter, Rng
@@ -42,6 +44,7 @@ from qmlspec.spec.arrays import Array, Meter, Rng
 GAP = 1e-3
 
 
+@documented
 def slow_features(
     X: ArrayLike,
     labels: ArrayLike | None,
@@ -73,6 +76,8 @@ def slow_weights(
 ) -> Array:
     """The weights of k slow features as columns, in the order of their estimated slowness."""
     check_promise(failure, epsilon=epsilon)
+    # Whitening divides the rounding of the covariance by its least eigenvalue.
+    check_resolution("epsilon", epsilon, (problem.greatest_spread / problem.least_spread) ** 2)
     epsilon, share = min(epsilon, 1), failure / 4
     runs = 1 if size is None else size
     spreads, whitening = _estimate_spreads(problem, epsilon, share, device, runs)

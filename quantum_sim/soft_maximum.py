@@ -5,9 +5,11 @@ from numpy.typing import ArrayLike
 
 from qmlspec.quantum_sim.state_preparation import prepare_state
 from qmlspec.reference.arguments import vector
+from qmlspec.reference.glossary import documented
 from qmlspec.spec.arrays import Array, Meter, Rng
 
 
+@documented
 def softmax(
     z: ArrayLike, *, rng: Rng | None = None, size: int | None = None, meter: Meter | None = None
 ) -> Array:

@@ -5,9 +5,11 @@ from numpy.typing import ArrayLike
 
 from qmlspec.quantum_sim.device import Device, repeated
 from qmlspec.reference.arguments import matrix, unit, vector
+from qmlspec.reference.glossary import documented
 from qmlspec.spec.arrays import Array, Meter, Rng
 
 
+@documented
 def prepare_state(
     x: ArrayLike, *, rng: Rng | None = None, size: int | None = None, meter: Meter | None = None
 ) -> Array:
@@ -17,6 +19,7 @@ def prepare_state(
     return repeated(rotate(rotation_angles(entries))[: len(entries)], size).copy()
 
 
+@documented
 def prepare_matrix_state(
     V: ArrayLike, *, rng: Rng | None = None, size: int | None = None, meter: Meter | None = None
 ) -> Array:

@@ -12,13 +12,16 @@ from numpy.typing import ArrayLike
 from qmlspec.quantum_sim import budgets
 from qmlspec.quantum_sim.amplitude_estimation import estimate_norm
 from qmlspec.quantum_sim.device import Device, Numbers, repeated
+from qmlspec.quantum_sim.resolution import check_resolution
 from qmlspec.reference.arguments import check_promise, unit, vector
+from qmlspec.reference.glossary import documented
 from qmlspec.spec.arrays import Array, Meter, Rng
 
 MOST_COUNTED_SHOTS = 1e15
 """Above this the frequencies come from their Gaussian limit: numpy's binomial loses accuracy."""
 
 
+@documented
 def tomography(
     x: ArrayLike,
     *,
@@ -30,10 +33,12 @@ def tomography(
 ) -> Array:
     """A unit vector within δ of |x⟩ in ℓ2, for O(d log(d/failure)/δ²) queries."""
     check_promise(failure, delta=delta)
+    check_resolution("delta", delta, 1)
     states = repeated(unit(vector(x, "x"), "x"), size)
     return estimate_direction(states, delta, failure, Device.of(rng, meter))
 
 
+@documented
 def tomography_max(
     x: ArrayLike,
     *,
@@ -45,6 +50,7 @@ def tomography_max(
 ) -> Array:
     """A unit vector within δ of |x⟩ in ℓ∞, for O(log(d/failure)/δ²) queries."""
     check_promise(failure, delta=delta)
+    check_resolution("delta", delta, 1)
     states = repeated(unit(vector(x, "x"), "x"), size)
     shots = budgets.tomography_shots(states.shape[-1], delta, failure)
     return measure_state(states, shots, Device.of(rng, meter))

@@ -4,6 +4,7 @@ import numpy as np
 
 from qmlspec.reference.arguments import in_unit_interval, power_of_two
 from qmlspec.reference.contract import exact
+from qmlspec.reference.glossary import documented
 from qmlspec.spec.arrays import Array, Rng
 
 MOST_EVALUATIONS = 2**24
@@ -15,6 +16,7 @@ def amplitude(a: float) -> float:
     return in_unit_interval(a, "a")
 
 
+@documented
 def canonical_amplitude(
     a: float, *, evaluations: int, rng: Rng | None = None, size: int | None = None
 ) -> Array:

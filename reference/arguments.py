@@ -45,14 +45,29 @@ def square_matrix(values: ArrayLike, name: str) -> Array:
 
 def symmetric_matrix(values: ArrayLike, name: str) -> Array:
     array = square_matrix(values, name)
-    if np.abs(array - array.T).max() > 1e-6 * np.abs(array).max():
-        raise ValueError(f"{name} must be symmetric")
+    check_symmetric(array, name)
     return array
+
+
+def check_symmetric(matrices: Array, name: str) -> None:
+    largest = np.abs(matrices).max(axis=(-2, -1), keepdims=True)
+    if np.any(np.abs(matrices - matrices.mT) > 1e-6 * largest):
+        raise ValueError(f"{name} must be symmetric")
 
 
 def vector_pair(v: ArrayLike, c: ArrayLike) -> tuple[Array, Array]:
     first = vector(v, "v")
     return first, vector(c, "c", len(first))
+
+
+def class_labels(values: ArrayLike, rows: int) -> Array:
+    """One label, of any type, for each row."""
+    labels = np.asarray(values)
+    if labels.shape != (rows,):
+        raise ValueError(f"{rows} rows need one label each, not an array of shape {labels.shape}")
+    if np.any(labels != labels):
+        raise ValueError("labels contains NaN")
+    return labels
 
 
 def unit(array: Array, name: str) -> Array:

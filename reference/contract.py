@@ -7,6 +7,8 @@ from typing import Any, TypeVar
 
 import numpy as np
 
+from qmlspec.reference.glossary import MEANINGS, documented
+
 Answer = TypeVar("Answer")
 SETTINGS = ("epsilon", "delta", "delta_theta", "delta_mu", "failure", "rng")
 
@@ -26,6 +28,10 @@ def exact(function: Callable[..., Answer]) -> Callable[..., Answer]:
     ]
     vars(operation)["__signature__"] = signature.replace(
         parameters=[*signature.parameters.values(), *added]
+    )
+    operation.__doc__ = (
+        f"{documented(function).__doc__}\nsize : {MEANINGS['size']}\n"
+        f"{', '.join(SETTINGS)} : accepted, and without effect on an exact answer."
     )
     return operation
 

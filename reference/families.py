@@ -100,6 +100,8 @@ class Sweep(Generic[Family]):
         self.centre = np.zeros(V.shape[1])
         self.pivots = np.zeros_like(mixture.means)
         """The point that each component's sums are taken about."""
+        self.cancelled = float(np.abs(natural[mixture.weights > 0, 0]).max())
+        """About the size of the terms that cancel in a log-density, and so set its rounding."""
 
     def total(self, work: Callable[[Block], Part], copies: int = 1) -> Part:
         """The sum of `work` over the blocks, in order. It holds `copies` numbers for each pair."""

@@ -7,7 +7,7 @@ from typing import Self, TypeVar
 import numpy as np
 from numpy.typing import ArrayLike
 
-from qmlspec.reference.arguments import finite
+from qmlspec.reference.arguments import check_symmetric, finite
 from qmlspec.reference.covariances import DIAGONAL, FULL, Form, multiplicities
 from qmlspec.reference.families import CACHE, DEAD, Block, Mixture, Sweep, weights_and_means
 from qmlspec.spec.arrays import Array, Rng
@@ -41,6 +41,8 @@ class Gaussians(Mixture):
                 f"covariances must have shape {shapes[0]}, or {shapes[1]} for diagonal ones, "
                 f"but have shape {spreads.shape}"
             )
+        if spreads.ndim == 3:
+            check_symmetric(spreads, "covariances")
         return cls(shares, centres, spreads)
 
     @functools.cached_property
@@ -56,6 +58,11 @@ class Gaussians(Mixture):
         return self.form.scatter(self.whitening if self.form is FULL else self.whitening[:, None])
 
     @property
+    def precision_roots(self) -> Array:
+        """U, upper triangular or diagonal, with UUᵀ = Σ⁻¹."""
+        return np.triu(self.whitening.mT) if self.form is FULL else self.whitening
+
+    @property
     def log_determinants(self) -> Array:
         return np.asarray(-2 * np.log(self.form.diagonal(self.whitening)).sum(axis=-1))
 
@@ -67,7 +74,7 @@ class Gaussians(Mixture):
     def sweep(self, V: Array) -> Sweep[Self]:
         return GaussianSweep(V, self)
 
-    def floored(self, floor: float) -> Self:
+    def floored(self, floor: Array | float) -> Self:
         # The relative part outweighs rounding, whatever the columns' units.
         ridge = floor + 1e-12 * self.form.diagonal(self.covariances)
         return replace(self, covariances=self.covariances + self.form.from_diagonal(ridge))
@@ -75,6 +82,14 @@ class Gaussians(Mixture):
     def clipped(self, floor: float = 0, ratio: float = 0) -> Self:
         """Each covariance's eigenvalues raised to `floor`, and to `ratio` times its largest."""
         return replace(self, covariances=self.form.clipped(self.covariances, floor, ratio))
+
+    def floored_in(self, units: Array, floor: float) -> Self:
+        """Eigenvalues raised to `floor`, with the columns measured in `units`."""
+        scale = self.form.outer(units)
+        # A matrix is only known to the rounding of its largest eigenvalue.
+        ratio = 1e-14 if self.form is FULL else 0
+        clipped = self.form.clipped(self.covariances / scale, floor, ratio)
+        return replace(self, covariances=clipped * scale)
 
     def moved(self, shift: Array) -> Self:
         """The law of v + `shift`."""
@@ -120,6 +135,7 @@ class GaussianSweep(Sweep[Normal]):
         variances = form.diagonal(self.mixture.covariances)
         terms = ((offsets**2 + variances) * form.diagonal(precisions)).sum(axis=1)
         self.expanded = terms < CANCELLATION
+        self.cancelled = float(terms[self.expanded].max(initial=0))
         slopes = form.apply(precisions, offsets[:, None])[:, 0]
         intercepts = self.log_peaks - np.vecdot(slopes, offsets) / 2
         curvatures = -form.pack(precisions) * multiplicities(form, len(self.centre)) / 2
@@ -179,4 +195,7 @@ class GaussianSweep(Sweep[Normal]):
         lost = (result.means - self.pivots) ** 2 > CANCELLATION * variances + rounding
         if not lost[result.weights > 0].any():
             return None
-        return GaussianSweep(self.V, self.mixture, pivots=result.means)
+        # Of several runs, the first is near enough to them all.
+        return GaussianSweep(
+            self.V, self.mixture, pivots=result.means.reshape(-1, *self.pivots.shape)[0]
+        )

@@ -8,7 +8,15 @@ from numpy.typing import ArrayLike
 
 from qmlspec.reference.arguments import matrix
 from qmlspec.reference.contract import exact
-from qmlspec.reference.nearest import Ranking, assign, rows_and_centroids, sweep
+from qmlspec.reference.glossary import documented
+from qmlspec.reference.nearest import (
+    Ranking,
+    assign,
+    rows_and_centroids,
+    squared_lengths,
+    sweep,
+    weighted,
+)
 from qmlspec.spec.arrays import Array, Rng
 
 Step: TypeAlias = Callable[[Array, Array], tuple[Array, Array]]
@@ -32,9 +40,15 @@ def kmeans_step(V: ArrayLike, centroids: ArrayLike) -> tuple[Array, Array]:
 
     A tie goes to the first centroid. The centroid of an empty cluster stays where it is.
     """
-    rows, centres = rows_and_centroids(V, centroids)
+    return lloyd_step(*rows_and_centroids(V, centroids))
+
+
+def lloyd_step(rows: Array, centres: Array, weights: Array | None = None) -> tuple[Array, Array]:
+    """`kmeans_step` on rows that may have weights."""
     ranking = Ranking(centres)
-    labels, sums, sizes = sweep(rows, len(centres), 1, lambda block: ranking.nearest(rows[block]))
+    labels, sums, sizes = sweep(
+        rows, len(centres), 1, lambda block: ranking.nearest(rows[block]), weights
+    )
     return labels[0], means(sums[0], sizes[0], centres)
 
 
@@ -45,6 +59,7 @@ def kmeans_fit(V: ArrayLike, centroids: ArrayLike) -> tuple[Array, Array]:
     return fit.labels, fit.centroids
 
 
+@documented
 def kmeans_next_seed(
     V: ArrayLike,
     chosen: ArrayLike,
@@ -88,6 +103,7 @@ def iterate(
     most_steps: int = MOST_STEPS,
     tolerance: float = 0,
     noisy: bool = False,
+    weights: Array | None = None,
 ) -> Fit:
     """Steps until the labels repeat, or the centroids' squared moves sum to under `tolerance`.
 
@@ -95,23 +111,29 @@ def iterate(
     clustering has stopped getting better. That never cuts short a run of correct labels, since
     each change of those lowers the sum of squares.
     """
-    previous, best, stalled = None, -np.inf, 0
+    previous, best, stalled = None, np.inf, 0
+    total = float(weighted(squared_lengths(rows), weights).sum()) if noisy else 0
     for steps in range(1, most_steps + 1):
         labels, moved = step(rows, centroids)
         shift, centroids = np.sum((moved - centroids) ** 2), moved
         if shift < tolerance or (previous is not None and np.array_equal(labels, previous)):
             return Fit(labels, centroids, steps, converged=True)
         if noisy:
-            explained = _explained_squares(rows, labels, len(centroids))
-            best, stalled = (explained, 0) if explained > best else (best, stalled + 1)
+            within = _squares_within(rows, weights, labels, len(centroids), total)
+            best, stalled = (within, 0) if within < best else (best, stalled + 1)
             if stalled == PATIENCE:
                 return Fit(labels, centroids, steps, converged=True)
         previous = labels
     return Fit(labels, centroids, most_steps, converged=False)
 
 
-def _explained_squares(rows: Array, labels: Array, clusters: int) -> float:
-    """The sum of squares between the clusters: a constant less the sum of squares within them."""
-    _, (sums,), (sizes,) = sweep(rows, clusters, 1, lambda block: labels[block])
-    apart = sums - sizes[:, None] * (sums.sum(axis=0) / len(rows))
-    return float(np.sum(np.vecdot(apart, apart) / np.maximum(sizes, 1)))
+def _squares_within(
+    rows: Array, weights: Array | None, labels: Array, clusters: int, total: float
+) -> float:
+    """The sum of squares within the clusters, given the `total` of the rows' squared norms."""
+    _, (sums,), (sizes,) = sweep(rows, clusters, 1, lambda block: labels[block], weights)
+    centres = means(sums, sizes, sums)
+    within = total - float(np.vdot(sums, centres))
+    if within > 1e-6 * total:  # else the difference has lost its digits
+        return within
+    return float(weighted(squared_lengths(rows - centres[labels]), weights).sum())

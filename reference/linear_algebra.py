@@ -26,10 +26,19 @@ def multiply(A: ArrayLike, x: ArrayLike) -> Array:
 def solve(A: ArrayLike, b: ArrayLike) -> Array:
     """A⁻¹b."""
     entries = square_matrix(A, "A")
-    return np.linalg.solve(entries, vector(b, "b", len(entries)))
+    target = vector(b, "b", len(entries))
+    solution: Array = np.linalg.solve(entries, target)
+    # LAPACK notices only a pivot of exactly 0. Otherwise b is lost in the rounding of Ay.
+    if (np.abs(entries) @ np.abs(solution)).min() > 1e15 * np.abs(target).max():
+        raise np.linalg.LinAlgError("A is singular to the precision of float64")
+    return solution
 
 
 @exact
 def log_determinant(S: ArrayLike) -> float:
     """ln det S, from the Cholesky factor."""
-    return float(2 * np.log(np.linalg.cholesky(symmetric_matrix(S, "S")).diagonal()).sum())
+    entries = symmetric_matrix(S, "S")
+    pivots = np.linalg.cholesky(entries).diagonal()
+    if np.any(pivots**2 < 1e-15 * entries.diagonal()):
+        raise np.linalg.LinAlgError("S is singular to the precision of float64")
+    return float(2 * np.log(pivots).sum())

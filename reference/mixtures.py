@@ -20,6 +20,7 @@ from qmlspec.reference.families import (
     Totals,
 )
 from qmlspec.reference.gaussians import Gaussians
+from qmlspec.reference.spreads import column_units
 from qmlspec.spec.arrays import Array
 
 MOST_STEPS = 1000
@@ -108,15 +109,20 @@ def fit(
     *,
     tol: float = 1e-7,
     max_iter: int = MOST_STEPS,
+    previous: float = -np.inf,
 ) -> Fit[Family]:
-    """Step and regularise until the mean log-likelihood changes by less than `tol`."""
+    """Step and regularise until the mean log-likelihood changes by less than `tol`.
+
+    A run that continues another is given that one's last likelihood as `previous`.
+    """
     likelihoods: list[float] = []
     for _ in range(max_iter):
         mixture, likelihood = advance(mixture)
         mixture = regularise(mixture)
         likelihoods.append(likelihood)
-        if len(likelihoods) > 1 and abs(likelihood - likelihoods[-2]) < tol:
+        if abs(likelihood - previous) < tol:
             return Fit(mixture, likelihoods, converged=True)
+        previous = likelihood
     return Fit(mixture, likelihoods, converged=False)
 
 
@@ -125,10 +131,10 @@ def column_variances(V: Array) -> Array:
     return np.asarray((V - V[0]).var(axis=0))
 
 
-def eigenvalue_floor(V: Array) -> Callable[[Gaussians], Gaussians]:
-    """What `em_fit` does between steps. It moves a covariance by at most 1e-8 η√d."""
-    floor = 1e-8 * (column_variances(V).sum() or np.vdot(V[0], V[0]) or 1.0)
-    return lambda mixture: mixture.clipped(floor)
+def eigenvalue_floor(V: Array, start: Gaussians) -> Callable[[Gaussians], Gaussians]:
+    """What `em_fit` does between steps: no variance stays under 1e-8, in its column's units."""
+    units = column_units(V, len(start.weights))
+    return lambda mixture: mixture.floored_in(units, 1e-8)
 
 
 @exact
@@ -166,7 +172,7 @@ def em_fit(
     """Step until the mean log-likelihood settles, or `MOST_STEPS` times."""
     rows = matrix(V, "V")
     start = Gaussians.of(rows, weights, means, covariances)
-    result = fit(lambda mixture: step(rows, mixture), start, eigenvalue_floor(rows)).mixture
+    result = fit(lambda mixture: step(rows, mixture), start, eigenvalue_floor(rows, start)).mixture
     return result.weights, result.means, result.covariances
 
 

@@ -88,7 +88,11 @@ def row_blocks(rows: Array, clusters: int) -> list[slice]:
 
 
 def sweep(
-    rows: Array, clusters: int, runs: int, label: Callable[[slice], Array]
+    rows: Array,
+    clusters: int,
+    runs: int,
+    label: Callable[[slice], Array],
+    weights: Array | None = None,
 ) -> tuple[Array, Array, Array]:
     """For each run, the labels that `label` gives each block, and the clusters' sums and sizes."""
     blocks = row_blocks(rows, clusters * runs)
@@ -100,7 +104,7 @@ def sweep(
     def work(number: int) -> tuple[Array, Array]:
         block = blocks[number]
         labels[:, block] = found = np.atleast_2d(label(block))
-        return total(rows[block], found, clusters)
+        return total(rows[block], found, clusters, None if weights is None else weights[block])
 
     sums, sizes = zip(*map_blocks(work, len(blocks)), strict=True)
     return labels, sum(sums[1:], sums[0]), sum(sizes[1:], sizes[0])
@@ -120,29 +124,41 @@ def assign(rows: Array, centroids: Array) -> tuple[Array, Array]:
     return labels, distances
 
 
-def best_addition(rows: Array, options: Array, distances: Array) -> int:
+def weighted(values: Array, weights: Array | None) -> Array:
+    """Each row's value, on the last axis, times its weight. Without weights a row counts once."""
+    return values if weights is None else values * weights
+
+
+def best_addition(rows: Array, options: Array, distances: Array, weights: Array | None) -> int:
     """Which of `options`, as one more centroid, most lowers the sum of these squared distances."""
     ranking, blocks = Ranking(options), row_blocks(rows, len(options))
 
     def work(number: int) -> Array:
         block = blocks[number]
-        present = distances[block] - squared_lengths(rows[block])
-        totals: Array = np.minimum(ranking.scores(rows[block])[0], present).sum(axis=1)
+        # Changes, not sums, so that a far row which no option helps adds no rounding.
+        changes = ranking.scores(rows[block])[0]
+        changes -= distances[block] - squared_lengths(rows[block])
+        np.minimum(changes, 0, out=changes)
+        totals: Array = weighted(changes, None if weights is None else weights[block]).sum(axis=1)
         return totals
 
     return int(np.sum(map_blocks(work, len(blocks)), axis=0).argmin())
 
 
-def _dense_totals(rows: Array, labels: Array, clusters: int) -> tuple[Array, Array]:
+def _dense_totals(
+    rows: Array, labels: Array, clusters: int, weights: Array | None
+) -> tuple[Array, Array]:
     index = np.arange(clusters, dtype=labels.dtype)[:, None]
-    members = (labels[:, None, :] == index).astype(np.float64)
+    members = weighted((labels[:, None, :] == index).astype(np.float64), weights)
     return members @ rows, members @ np.ones(len(rows))
 
 
-def _sparse_totals(rows: Array, labels: Array, clusters: int) -> tuple[Array, Array]:
+def _sparse_totals(
+    rows: Array, labels: Array, clusters: int, weights: Array | None
+) -> tuple[Array, Array]:
     from scipy.sparse import csc_array
 
     starts = np.arange(len(rows) + 1, dtype=np.int32)
-    entries = np.ones(len(rows)), labels[0].astype(np.int32), starts
+    entries = weighted(np.ones(len(rows)), weights), labels[0].astype(np.int32), starts
     members = csc_array(entries, shape=(clusters, len(rows)))
-    return (members @ rows)[None], np.bincount(labels[0], minlength=clusters)[None]
+    return (members @ rows)[None], np.bincount(labels[0], weights, minlength=clusters)[None]

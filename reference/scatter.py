@@ -5,6 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.linalg.blas import daxpy, dsymm, dsyrk
 
+from qmlspec.reference.arguments import class_labels
 from qmlspec.reference.expansion import Expansion
 from qmlspec.reference.parallel import map_blocks
 from qmlspec.spec.arrays import Array
@@ -31,6 +32,11 @@ class Scatter:
         """Frobenius norms of the two matrices of which B and A are the squares."""
         return float(np.sqrt(self.covariance.trace())), float(np.sqrt(self.differences.trace()))
 
+    @property
+    def spreads(self) -> Array:
+        """Each term's standard deviation."""
+        return np.asarray(np.sqrt(np.maximum(self.covariance.diagonal(), 0)))
+
     def slowness(self, weights: Array) -> Array:
         """wᵀAw for each column."""
         forms: Array = np.sum(weights * times(self.differences, weights), axis=0)
@@ -53,6 +59,21 @@ def scatter_of(X: Array, labels: Array | None, expansion: Expansion) -> Scatter:
     if not np.isfinite(scatter.covariance.trace() + scatter.differences.trace()):
         raise ValueError("X holds NaN, infinity or values whose squares overflow")
     return scatter
+
+
+def standardise(scatter: Scatter, expansion: Expansion, rounding: float = 0) -> Array:
+    """Bring the terms to one scale in place, and return the factors.
+
+    A column that varies by no more than its own rounding, or than `rounding`, gets the factor 0.
+    """
+    spreads = scatter.spreads
+    if expansion.basis is not None:  # whitened already
+        factors = 1 / np.maximum(spreads, 1)
+    else:
+        varies = spreads > np.maximum(4 * np.spacing(np.abs(expansion.origin)), rounding)
+        factors = varies / np.where(varies, spreads, 1)
+    scatter.rescale(factors)
+    return np.asarray(factors)
 
 
 def times(lower: Array, vectors: Array) -> Array:
@@ -105,9 +126,7 @@ def _pair_sums(X: Array, expansion: Expansion, blocks: list[slice]) -> list[Arra
 def _of_classes(X: Array, labels: Array, expansion: Expansion) -> Scatter:
     """A = Σₚ nₚSₚ / Σₚ C(nₚ, 2), with Sₚ the centred scatter of class p."""
     n = len(X)
-    if np.shape(labels) != (n,):
-        raise ValueError(f"{n} rows need {n} labels, not an array of shape {np.shape(labels)}")
-    _, codes, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    _, codes, sizes = np.unique(class_labels(labels, n), return_inverse=True, return_counts=True)
     pairs = np.sum(sizes * (sizes - 1) / 2)
     if not pairs:
         raise ValueError("every class has one row, so there are no neighbours to compare")

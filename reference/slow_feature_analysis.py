@@ -1,6 +1,7 @@
 """Slow feature analysis: whiten, then keep the directions in which neighbours differ least."""
 
 from collections.abc import Callable
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,8 +9,9 @@ from numpy.typing import ArrayLike
 from qmlspec.reference.arguments import matrix
 from qmlspec.reference.contract import exact
 from qmlspec.reference.expansion import Expansion, typical_row
-from qmlspec.reference.scatter import scatter_of
+from qmlspec.reference.scatter import Scatter, scatter_of, standardise
 from qmlspec.reference.slow_problem import SlowProblem, slow_problem
+from qmlspec.reference.whitening import may_hide, whitening_basis
 from qmlspec.spec.arrays import Array
 
 
@@ -25,13 +27,56 @@ def slow_weights(problem: SlowProblem, k: int) -> Array:
     return problem.axes @ directions[:, :k]
 
 
+class Posed(NamedTuple):
+    """A problem whose weights, times `factors`, apply to the terms less their `mean`."""
+
+    problem: SlowProblem
+    expansion: Expansion
+    scatter: Scatter
+    mean: Array
+    factors: Array
+
+
+def pose(
+    rows: Array,
+    labels: Array | None,
+    expansion: Expansion,
+    k: int,
+    rescale: Callable[[Scatter, Expansion], Array] = standardise,
+) -> Posed:
+    """The problem of k features, in terms that lose no direction of the rows."""
+    scatter = scatter_of(rows, labels, expansion)
+    mean = scatter.mean.copy()
+    factors = rescale(scatter, expansion)
+    problem = slow_problem(scatter, k)
+    if expansion.basis is None and may_hide(scatter, problem.rank, len(rows)):
+        centre = expansion.origin + mean
+        basis = whitening_basis(rows, centre, scatter, factors)
+        if basis.shape[1] > problem.rank:
+            return pose(rows, labels, Expansion(centre, basis), k)
+    return Posed(problem, expansion, scatter, mean, factors)
+
+
 def linear_features(
     X: ArrayLike, labels: ArrayLike | None, k: int, solve: Callable[[SlowProblem, int], Array]
 ) -> Array:
     """The centred rows of X times the weights that `solve` finds."""
-    rows = matrix(X, "X")
-    expansion = Expansion(typical_row(rows))
-    scatter = scatter_of(rows, None if labels is None else np.asarray(labels), expansion)
-    problem = slow_problem(scatter, k)
+    rows, classes = matrix(X, "X"), None if labels is None else np.asarray(labels)
+    problem, expansion, _, mean, factors = pose(
+        rows, classes, Expansion(typical_row(rows)), k, _balance
+    )
     problem.require(k)
-    return expansion.project(rows, scatter.mean, solve(problem, k))
+    return expansion.project(rows, mean, factors[:, None] * solve(problem, k))
+
+
+def _balance(scatter: Scatter, expansion: Expansion) -> Array:
+    """Standardise columns that are far apart in size, or the small ones would pass for rounding.
+
+    Others stay as they are, since the quantum solver's cost is that of the matrix as given.
+    """
+    spreads = scatter.spreads
+    # What the specification takes for rounding, such as a column of sin(πi).
+    rounding = min(1e-13 * scatter.norms[0], 1e-10)
+    if np.all((spreads <= rounding) | (spreads >= 1e-3 * spreads.max())):
+        return np.ones(len(spreads))
+    return standardise(scatter, expansion, rounding)

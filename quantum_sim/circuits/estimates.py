@@ -10,9 +10,11 @@ from qmlspec.quantum_sim.device import Device, repeated
 from qmlspec.quantum_sim.distance_estimation import LEAST_MASS
 from qmlspec.quantum_sim.phase_estimation import circular_median, phase_points
 from qmlspec.reference import arguments
+from qmlspec.reference.glossary import documented
 from qmlspec.spec.arrays import Array, Meter, Rng
 
 
+@documented
 def amplitude(
     a: float,
     *,
@@ -28,6 +30,7 @@ def amplitude(
     return _probability(coin, epsilon, failure, size, Device.of(rng, meter))
 
 
+@documented
 def canonical_amplitude(
     a: float,
     *,
@@ -42,6 +45,7 @@ def canonical_amplitude(
     return _sine_squared(_median(circuit, points, 1, size, Device.of(rng, meter)), points)
 
 
+@documented
 def phase(
     phi: float,
     *,
@@ -60,6 +64,7 @@ def phase(
     return circular_median(outcomes, points) / points
 
 
+@documented
 def squared_distance(
     v: ArrayLike,
     c: ArrayLike,
@@ -76,6 +81,7 @@ def squared_distance(
     return 2 * mass * _probability(circuit, epsilon / (2 * mass), failure, size, device)
 
 
+@documented
 def inner_product(
     v: ArrayLike,
     c: ArrayLike,
@@ -92,6 +98,7 @@ def inner_product(
     return mass * (0.5 - _probability(circuit, epsilon / mass, failure, size, device))
 
 
+@documented
 def squared_distance_relative(
     v: ArrayLike,
     c: ArrayLike,
@@ -117,6 +124,7 @@ def squared_distance_relative(
     return estimates[0] if size is None else estimates
 
 
+@documented
 def singular_values(
     A: ArrayLike,
     *,

@@ -11,9 +11,11 @@ from qmlspec.quantum_sim.device import Device, repeated
 from qmlspec.quantum_sim.state_preparation import padded
 from qmlspec.quantum_sim.state_tomography import draw_frequencies, signed
 from qmlspec.reference.arguments import check_promise, matrix, unit, vector
+from qmlspec.reference.glossary import documented
 from qmlspec.spec.arrays import Array, Meter, Rng
 
 
+@documented
 def prepare_state(
     x: ArrayLike, *, rng: Rng | None = None, size: int | None = None, meter: Meter | None = None
 ) -> Array:
@@ -23,6 +25,7 @@ def prepare_state(
     return repeated(gates.amplitudes(circuit), size).copy()
 
 
+@documented
 def prepare_matrix_state(
     V: ArrayLike, *, rng: Rng | None = None, size: int | None = None, meter: Meter | None = None
 ) -> Array:
@@ -34,6 +37,7 @@ def prepare_matrix_state(
     return repeated(state.reshape(-1, len(padded(rows[0]))), size).copy()
 
 
+@documented
 def tomography(
     x: ArrayLike,
     *,
@@ -49,6 +53,7 @@ def tomography(
     return tomography_max(x, delta=entry_error, failure=failure, rng=rng, size=size, meter=meter)
 
 
+@documented
 def tomography_max(
     x: ArrayLike,
     *,

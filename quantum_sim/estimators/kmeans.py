@@ -5,13 +5,13 @@ from typing import Any
 from numpy.typing import ArrayLike
 
 from qmlspec.quantum_sim.device import Device
-from qmlspec.quantum_sim.kmeans import draw_seeds, kmeans_step
+from qmlspec.quantum_sim.kmeans import draw_seeds, weighted_step
 from qmlspec.reference.arguments import check_promise, positive
 from qmlspec.reference.estimators.kmeans import KMeans
 from qmlspec.spec.arrays import Array, Rng
 
 RELATIVE_DELTA = 0.01
-"""The default δ, on rows scaled to a root mean square norm of 1."""
+"""The default δ, on rows scaled so that a cluster's radius is about 1."""
 SEEDING_EPSILON = 0.01
 """How far, in total variation, each q-means++ draw may be from the k-means++ law."""
 
@@ -25,8 +25,8 @@ class QMeans(KMeans):
     Parameters
     ----------
     delta : in each step, a label is within δ of the least squared distance and a centroid within
-        δ/2 of its mean, in the units of X. None scales X to a root mean square norm of 1 and takes
-        δ = 0.01 there, so that the fit does not depend on the units.
+        δ/2 of its mean, in the units of X. None scales X so that a cluster's radius is about 1
+        and takes δ = 0.01 there, so that neither the units nor far rows matter.
     failure : the probability with which any step of the fit may miss those bounds.
     shot_scale : multiplies every number of evaluations and of shots. Below 1 the bounds lapse.
     init : as in `KMeans`; "q-means++" and "k-means++" both name the quantum seeding.
@@ -65,17 +65,17 @@ class QMeans(KMeans):
         self.failure = failure
         self.shot_scale = shot_scale
 
-    def step(self, V: Array, centroids: Array, rng: Rng) -> tuple[Array, Array]:
-        """One iteration on the centred rows, at precision `delta_`."""
-        return kmeans_step(
-            V,
-            centroids,
-            delta=self.delta_,
-            failure=self.failure / (self._starts() * self.max_iter),
-            rng=rng,
-            meter=self._count,
-            shot_scale=self.shot_scale,
-        )
+    def _weighted_step(
+        self, rows: Array, weights: Array | None, centroids: Array, rng: Rng
+    ) -> tuple[Array, Array]:
+        failure = self.failure / (self._starts() * self.max_iter)
+        device = Device(rng, self._count, self.shot_scale)
+        labels, moved = weighted_step(rows, weights, centroids, self.delta_, failure, device)
+        return labels[0], moved[0]
+
+    def _refills(self) -> bool:
+        # At a coarse δ of the caller's, an empty cluster is the result that was asked for.
+        return self.delta is None
 
     def _prepare(self, spread: float) -> float:
         self.delta_ = RELATIVE_DELTA if self.delta is None else self.delta
@@ -86,10 +86,17 @@ class QMeans(KMeans):
         return self.scale_
 
     def _draw_seeds(
-        self, rows: Array, seeds: Array, labels: Array, distances: Array, count: int, rng: Rng
+        self,
+        rows: Array,
+        weights: Array | None,
+        seeds: Array,
+        labels: Array,
+        distances: Array,
+        count: int,
+        rng: Rng,
     ) -> Array:
         device = Device(rng, self._count, self.shot_scale)
-        return draw_seeds(rows, seeds, labels, distances, SEEDING_EPSILON, count, device)
+        return draw_seeds(rows, seeds, labels, distances, SEEDING_EPSILON, count, device, weights)
 
     def _count(self, queries: float) -> None:
         self.queries_ += queries

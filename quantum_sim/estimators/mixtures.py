@@ -1,33 +1,26 @@
 """The reference's mixture estimators, with quantum EM for their step and q-means for their start.
 
-Each adds these parameters:
-
-- `delta_theta`, `delta_mu`: each step's precision on the weights, and on the means in the data's
-  own units. By default `delta_mu` follows the data's scale.
-- `failure`: the probability that any step of the fit misses its bounds.
-- `shot_scale`: multiplies every number of shots and evaluations. Below 1 the bounds lapse.
-
-`queries_` is what the fit spent, its starts included.
+`failure` covers every step of a fit, and `queries_` is what it spent, its starts included.
 """
 
 import math
-import warnings
 from collections.abc import Callable
 from typing import Any, Self
 
 import numpy as np
 from numpy.typing import ArrayLike
-from sklearn.exceptions import ConvergenceWarning
 
 from qmlspec.quantum_sim.device import Device
 from qmlspec.quantum_sim.estimators.kmeans import QMeans
 from qmlspec.quantum_sim.log_densities import largest_squared_norm
 from qmlspec.quantum_sim.mixtures import RESOLUTION, resolving_step, step
+from qmlspec.quantum_sim.resolution import FINEST
 from qmlspec.reference.arguments import check_promise, positive
 from qmlspec.reference.estimators.mixture_base import BaseMixture
 from qmlspec.reference.estimators.mixtures import BernoulliMixture, GaussianMixture, PoissonMixture
 from qmlspec.reference.families import Family, LinearMixture
 from qmlspec.reference.gaussians import Gaussians
+from qmlspec.reference.glossary import documented
 from qmlspec.reference.mixtures import Step, column_variances
 from qmlspec.spec.arrays import Array, Rng
 
@@ -52,9 +45,7 @@ class BaseQuantumMixture(BaseMixture[Family]):
         return super().fit(X)
 
     def _step(self, X: Array, regularise: Callable[[Family], Family], rng: Rng) -> Step[Family]:
-        variances = column_variances(X)
-        narrowest = variances[variances > 0].min(initial=1)
-        delta_mu = self.delta_mu or RESOLUTION * math.sqrt(narrowest)
+        delta_mu = self.delta_mu or _default_delta_mu(X)
         device, failure = self._device(rng), self._step_failure()
 
         def advance(mixture: Family) -> tuple[Family, float]:
@@ -64,7 +55,8 @@ class BaseQuantumMixture(BaseMixture[Family]):
         return advance
 
     def _cluster(self, X: Array, **settings: Any) -> Array:
-        clusters = QMeans(self.n_components, n_init=1, shot_scale=self.shot_scale, **settings)
+        settings |= {"failure": self._step_failure(), "shot_scale": self.shot_scale}
+        clusters = QMeans(self.n_components, n_init=1, **settings)
         self._spend(clusters.fit(X).queries_)
         return np.asarray(clusters.labels_)
 
@@ -75,9 +67,18 @@ class BaseQuantumMixture(BaseMixture[Family]):
         self.queries_ += queries
 
     def _step_failure(self) -> float:
-        return self.failure / (self.n_init * self.max_iter)
+        """A start counts as one more step."""
+        return self.failure / (self.n_init * (self.max_iter + 1))
 
 
+def _default_delta_mu(X: Array) -> float:
+    """A share of the narrowest column's deviation, as far as float64 can resolve that."""
+    variances = column_variances(X)
+    narrowest = math.sqrt(variances[variances > 0].min(initial=1))
+    return max(RESOLUTION * narrowest, 10 * FINEST * math.sqrt(largest_squared_norm(X)))
+
+
+@documented
 class QGaussianMixture(BaseQuantumMixture[Gaussians], GaussianMixture):
     """`GaussianMixture` by quantum EM. The rows are centred before they enter the QRAM.
 
@@ -115,22 +116,11 @@ class QGaussianMixture(BaseQuantumMixture[Gaussians], GaussianMixture):
     ) -> None:
         self._keep(locals())
 
-    def _warn(self) -> None:
-        super()._warn()
-        mixture = self._mixture()
-        squares = (mixture.means - mixture.weights @ mixture.means) ** 2
-        if (mixture.form.diagonal(mixture.covariances) < 1e-15 * squares).any():
-            message = (
-                "a variance is under 1e-15 of its mean's squared distance from the data's centre, "
-                "and is lost in rounding: quantum EM subtracts μμᵀ from a second moment"
-            )
-            warnings.warn(message, ConvergenceWarning, stacklevel=4)
-
-    def _floor(self, X: Array) -> float:
+    def _floor(self, X: Array) -> Array | float:
         if self.reg_covar is not None or self.delta_mu is None:
             return super()._floor(X)
         radius = math.sqrt(largest_squared_norm(X - X.mean(axis=0)))
-        return max(super()._floor(X), NOISE_FLOOR * min(self.delta_mu, radius) * radius)
+        return np.maximum(super()._floor(X), NOISE_FLOOR * min(self.delta_mu, radius) * radius)
 
     def _step(
         self, X: Array, regularise: Callable[[Gaussians], Gaussians], rng: Rng
@@ -164,6 +154,7 @@ class QGaussianMixture(BaseQuantumMixture[Gaussians], GaussianMixture):
         return advance
 
 
+@documented
 class QPoissonMixture(BaseQuantumMixture[LinearMixture], PoissonMixture):
     """`PoissonMixture` by quantum EM. δμ defaults to 0.01, less if a column varies little."""
 
@@ -191,6 +182,7 @@ class QPoissonMixture(BaseQuantumMixture[LinearMixture], PoissonMixture):
         self._keep(locals())
 
 
+@documented
 class QBernoulliMixture(BaseQuantumMixture[LinearMixture], BernoulliMixture):
     """`BernoulliMixture` by quantum EM. δμ defaults to 0.01, less if a column varies little."""
 

@@ -1,14 +1,15 @@
 """Quantum slow feature analysis as a scikit-learn transformer, which also classifies."""
 
 import zlib
+from typing import Any
 
 import numpy as np
-from sklearn.utils import check_random_state
 
 from qmlspec.quantum_sim.classification import estimate_nearest, shots_per_class
 from qmlspec.quantum_sim.device import Device
 from qmlspec.quantum_sim.slow_feature_analysis import slow_weights
 from qmlspec.reference.arguments import check_promise, positive
+from qmlspec.reference.estimators.randomness import seed
 from qmlspec.reference.estimators.slow_feature_analysis import SFA
 from qmlspec.reference.slow_problem import SlowProblem
 from qmlspec.spec.arrays import Array
@@ -16,6 +17,8 @@ from qmlspec.spec.arrays import Array
 
 class QSFA(SFA):
     """`SFA` with the quantum solver, and with the quantum classifier in `predict`.
+
+    Parameters and attributes are those of `SFA`, and these.
 
     Parameters
     ----------
@@ -26,7 +29,7 @@ class QSFA(SFA):
         The probability that the fit, or one prediction, misses that precision.
     shot_scale : float
         Multiplies every number of shots and evaluations. Below 1 the promise lapses.
-    random_state : int, RandomState or None
+    random_state : None, a seed, a `RandomState` or a `Generator`
         Settles the fit and the predictions: a row's label does not depend on the other rows.
 
     Attributes
@@ -44,7 +47,7 @@ class QSFA(SFA):
         shot_scale: float = 1.0,
         degree: int = 1,
         neighbours: str = "auto",
-        random_state: int | np.random.RandomState | None = None,
+        random_state: Any = None,
     ) -> None:
         super().__init__(n_components, degree=degree, neighbours=neighbours)
         self.epsilon = epsilon
@@ -63,7 +66,7 @@ class QSFA(SFA):
         positive(self.shot_scale, "shot_scale")
 
     def _solve(self, problem: SlowProblem, k: int) -> Array:
-        self._seed = int(check_random_state(self.random_state).randint(2**31 - 1))
+        self._seed = seed(self.random_state)
         spent: list[float] = []
         device = Device.of(self._seed, spent.append, self.shot_scale)
         weights = slow_weights(

@@ -1,6 +1,5 @@
 """k-means as a scikit-learn estimator."""
 
-import functools
 import math
 import warnings
 from numbers import Integral, Real
@@ -20,8 +19,11 @@ from sklearn.utils import check_array, check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from qmlspec.reference.estimators.randomness import generator
-from qmlspec.reference.kmeans import Fit, draw_rows, iterate, kmeans_step
-from qmlspec.reference.nearest import assign, best_addition, check_size
+from qmlspec.reference.estimators.sample_weights import checked_weights, distinct_rows
+from qmlspec.reference.expansion import typical_row
+from qmlspec.reference.kmeans import Fit, draw_rows, iterate, lloyd_step
+from qmlspec.reference.nearest import assign, best_addition, check_size, squared_lengths, weighted
+from qmlspec.reference.spreads import cluster_spread
 from qmlspec.spec.arrays import Array, Rng
 
 
@@ -35,11 +37,12 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
     n_init : how many starts to try; the least inertia wins. "auto" is 10 for "random", else 1.
     max_iter : the most steps from one start.
     tol : stop when the centroids' squared moves sum to under tol × the mean column variance.
+        Far rows and wide gaps count only up to 100 times the variance within a cluster.
     random_state : None, a seed, a `RandomState` or a `Generator`.
 
     Attributes
     ----------
-    cluster_centers_ : the centroids. That of a cluster which lost its rows stays where it last was.
+    cluster_centers_ : the centroids. A cluster that lost its rows starts again at the farthest row.
     labels_, inertia_ : each row's nearest centroid, and the sum of their squared distances.
     n_iter_, converged_ : the steps from the winning start, and whether it ended before `max_iter`.
     """
@@ -67,30 +70,34 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
 
     def step(self, V: Array, centroids: Array, rng: Rng) -> tuple[Array, Array]:
         """One iteration on the centred rows: their labels, and the new centroids."""
-        labels, moved = kmeans_step(V, centroids)
-        return labels, moved
+        return self._weighted_step(V, None, centroids, rng)
 
-    def fit(self, X: ArrayLike, y: object = None) -> Self:
-        """Cluster the rows of X."""
+    def fit(self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None) -> Self:
+        """Cluster the rows of X, each counting `sample_weight` times. `y` is ignored."""
         data = validate_data(self, X, dtype=np.float64, order="C")
         self._check_parameters(len(data))
-        centre = np.ones(len(data)) @ data / len(data)
-        rows = data - centre
-        squares = float(np.vdot(rows, rows))
-        check_size(squares, data, "X")
-        unit = self._prepare(math.sqrt(squares / len(rows)))
+        check_size(float(np.vdot(data, data)), data, "X")
+        rows, weights = self._weighted_rows(data, sample_weight)
+        spread = cluster_spread(rows, self.n_clusters)
+        centre = _centre(rows, weights, spread)
+        rows = rows - centre
+        radius = math.sqrt(np.average(squared_lengths(rows), weights=weights))
+        unit = self._prepare(min(spread, radius))
         if unit != 1:
             rows /= unit
         given = None if isinstance(self.init, str) else (self._given_start() - centre) / unit
-        fit, self.labels_, inertia = self._best_fit(rows, given, squares / unit**2 / rows.size)
+        variance = (min(radius, 10 * spread) / unit) ** 2 / rows.shape[1]
+        fit, inertia = self._best_fit(rows, weights, given, self.tol * variance)
         self.cluster_centers_, self.inertia_ = fit.centroids * unit + centre, inertia * unit**2
+        as_given = weights is None and len(rows) == len(data)
+        self.labels_ = fit.labels if as_given else assign(data, self.cluster_centers_)[0]
         self.n_iter_, self.converged_ = fit.steps, fit.converged
         self._n_features_out = self.n_clusters
-        found = np.count_nonzero(np.bincount(self.labels_))
+        found = np.count_nonzero(np.bincount(fit.labels))
         if found < self.n_clusters:
             message = (
                 f"Only {found} of the {self.n_clusters} clusters have any rows. "
-                "X may have too few distinct rows, or a start may lie far from all of them."
+                "X may have too few distinct rows, or the steps may be too few or too coarse."
             )
             warnings.warn(message, ConvergenceWarning, stacklevel=2)
         return self
@@ -104,18 +111,46 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         distances: Array = cdist(self._unseen(X), self.cluster_centers_)
         return distances
 
-    def score(self, X: ArrayLike, y: object = None) -> float:
-        """Minus the sum of the rows' squared distances to their nearest centroids."""
-        return -float(assign(self._unseen(X), self.cluster_centers_)[1].sum())
+    def score(
+        self, X: ArrayLike, y: object = None, sample_weight: ArrayLike | None = None
+    ) -> float:
+        """Minus the weighted sum of the rows' squared distances to their nearest centroids."""
+        distances = assign(self._unseen(X), self.cluster_centers_)[1]
+        return -float(distances @ checked_weights(sample_weight, len(distances)))
+
+    def _weighted_step(
+        self, rows: Array, weights: Array | None, centroids: Array, rng: Rng
+    ) -> tuple[Array, Array]:
+        return lloyd_step(rows, centroids, weights)
 
     def _prepare(self, spread: float) -> float:
-        """Begin a fit on rows of this root mean square norm, and say what to divide them by."""
+        """Begin a fit to clusters of this radius, and say what to divide the rows by."""
         return 1.0
 
     def _draw_seeds(
-        self, rows: Array, seeds: Array, labels: Array, distances: Array, count: int, rng: Rng
+        self,
+        rows: Array,
+        weights: Array | None,
+        seeds: Array,
+        labels: Array,
+        distances: Array,
+        count: int,
+        rng: Rng,
     ) -> Array:
-        return draw_rows(distances, count, rng)
+        return draw_rows(weighted(distances, weights), count, rng)
+
+    def _refills(self) -> bool:
+        """Whether a cluster that ends with no rows gets a new start."""
+        return True
+
+    def _weighted_rows(
+        self, data: Array, sample_weight: ArrayLike | None
+    ) -> tuple[Array, Array | None]:
+        if type(self).step is KMeans.step:
+            return distinct_rows(data, checked_weights(sample_weight, len(data)))
+        if sample_weight is not None:
+            raise ValueError(f"the step of {type(self).__name__} takes no sample_weight")
+        return data, None
 
     def _starts(self) -> int:
         if not isinstance(self.init, str):
@@ -123,34 +158,57 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         return (10 if self.init == "random" else 1) if self.n_init == "auto" else int(self.n_init)
 
     def _best_fit(
-        self, rows: Array, given: Array | None, variance: float
-    ) -> tuple[Fit, Array, float]:
-        rng = generator(self.random_state)
+        self, rows: Array, weights: Array | None, given: Array | None, tolerance: float
+    ) -> tuple[Fit, float]:
+        rng, count = generator(self.random_state), self._starts()
+        starts = (
+            self._draw_start(rows, weights, rng) if given is None else given for _ in range(count)
+        )
+        ends = (self._descend(rows, weights, start, tolerance, rng) for start in starts)
+        return min(ends, key=lambda end: end[1])
 
-        def attempt() -> tuple[Fit, Array, float]:
+    def _descend(
+        self, rows: Array, weights: Array | None, centroids: Array, tolerance: float, rng: Rng
+    ) -> tuple[Fit, float]:
+        """The fit from one start, with each row at its nearest centroid, and its inertia."""
+
+        def step(V: Array, centres: Array) -> tuple[Array, Array]:
+            if weights is None:
+                return self.step(V, centres, rng)
+            return self._weighted_step(V, weights, centres, rng)
+
+        steps, k = 0, self.n_clusters
+        while True:
             fit = iterate(
-                functools.partial(self.step, rng=rng),
+                step,
                 rows,
-                self._draw_start(rows, rng) if given is None else given,
-                most_steps=self.max_iter,
-                tolerance=self.tol * variance,
+                centroids,
+                most_steps=self.max_iter - steps,
+                tolerance=tolerance,
                 noisy=self.noisy,
+                weights=weights,
             )
+            steps += fit.steps
             labels, distances = assign(rows, fit.centroids)
-            return fit, labels, float(distances.sum())
+            empty = np.flatnonzero(np.bincount(labels, minlength=k) == 0)
+            hopeless = len(rows) < k or not distances.any() or steps == self.max_iter
+            if not len(empty) or hopeless or not self._refills():
+                inertia = float(weighted(distances, weights).sum())
+                return fit._replace(labels=labels, steps=steps), inertia
+            centroids = fit.centroids.copy()
+            centroids[empty] = rows[np.argsort(distances)[-len(empty) :]]
 
-        return min((attempt() for _ in range(self._starts())), key=lambda result: result[2])
-
-    def _draw_start(self, rows: Array, rng: Rng) -> Array:
+    def _draw_start(self, rows: Array, weights: Array | None, rng: Rng) -> Array:
         """As in scikit-learn, each k-means++ seed is the best of a few draws."""
+        k, shares = self.n_clusters, None if weights is None else weights / weights.sum()
         if self.init == "random":
-            return rows[rng.choice(len(rows), self.n_clusters, replace=False)]
-        seeds = rows[rng.integers(len(rows), size=1)]
+            return rows[rng.choice(len(rows), k, replace=len(rows) < k, p=shares)]
+        seeds = rows[rng.choice(len(rows), 1, p=shares)]
         labels, distances = assign(rows, seeds)
-        trials = 2 + int(math.log(self.n_clusters))
-        while len(seeds) < self.n_clusters:
-            drawn = rows[self._draw_seeds(rows, seeds, labels, distances, trials, rng)]
-            seed = drawn[[best_addition(rows, drawn, distances)]]
+        trials = 2 + int(math.log(k))
+        while len(seeds) < k:
+            drawn = rows[self._draw_seeds(rows, weights, seeds, labels, distances, trials, rng)]
+            seed = drawn[[best_addition(rows, drawn, distances, weights)]]
             fresh = assign(rows, seed)[1]
             labels[fresh < distances] = len(seeds)
             seeds, distances = np.vstack([seeds, seed]), np.minimum(distances, fresh)
@@ -179,3 +237,10 @@ class KMeans(ClassNamePrefixFeaturesOutMixin, TransformerMixin, ClusterMixin, Ba
         check_is_fitted(self)
         rows: Array = validate_data(self, X, dtype=np.float64, order="C", reset=False)
         return rows
+
+
+def _centre(rows: Array, weights: Array | None, spread: float) -> Array:
+    """The mean, unless far rows drag it so far that subtracting it would round the others."""
+    shares = weighted(np.ones(len(rows)), weights)
+    mean, typical = shares @ rows / shares.sum(), typical_row(rows)
+    return np.asarray(mean if np.linalg.norm(mean - typical) < 1e3 * spread else typical)

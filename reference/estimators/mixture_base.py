@@ -11,7 +11,6 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, DensityMixin
 from sklearn.exceptions import ConvergenceWarning
-from sklearn.metrics import pairwise_distances_argmin
 from sklearn.utils import check_scalar
 from sklearn.utils.validation import check_is_fitted, validate_data
 
@@ -20,10 +19,19 @@ from qmlspec.reference.arguments import positive, vector
 from qmlspec.reference.estimators.kmeans import KMeans
 from qmlspec.reference.estimators.randomness import generator
 from qmlspec.reference.families import Family, weights_and_means
+from qmlspec.reference.nearest import assign
 from qmlspec.reference.priors import Prior
+from qmlspec.reference.spreads import tamed
 from qmlspec.spec.arrays import Array, Rng
 
 STARTS = ("kmeans", "k-means++", "random_from_data", "random")
+PRIORS = (
+    "weight_concentration_prior",
+    "mean_prior",
+    "mean_precision_prior",
+    "degrees_of_freedom_prior",
+    "covariance_prior",
+)
 LARGEST_ENTRY = 1e100
 
 
@@ -77,8 +85,9 @@ class BaseMixture(DensityMixin, BaseEstimator, ABC, Generic[Family]):  # type: i
 
     def _keep(self, parameters: dict[str, Any]) -> None:
         """Store a constructor's `locals()` untouched, as scikit-learn requires."""
-        for name in self._get_param_names():
-            setattr(self, name, parameters[name])
+        for name, value in parameters.items():
+            if name != "self":
+                setattr(self, name, value)
 
     def fit(self, X: ArrayLike, y: object = None) -> Self:
         """Run EM from `n_init` starts, and keep the likeliest end."""
@@ -91,8 +100,12 @@ class BaseMixture(DensityMixin, BaseEstimator, ABC, Generic[Family]):  # type: i
         if resume and len(self.weights_) != self.n_components:
             raise ValueError("warm_start cannot continue a fit with another n_components")
         fresh = (self._start(rows, regularise, rng) for _ in range(self.n_init))
+        base_measure = self._template(rows).log_base_measure(rows).mean()
+        previous = self.lower_bound_ - base_measure if resume else -np.inf
         runs = (
-            mixtures.fit(advance, start, regularise, tol=self.tol, max_iter=self.max_iter)
+            mixtures.fit(
+                advance, start, regularise, tol=self.tol, max_iter=self.max_iter, previous=previous
+            )
             for start in ([self._mixture()] if resume else fresh)
         )
         try:
@@ -102,13 +115,14 @@ class BaseMixture(DensityMixin, BaseEstimator, ABC, Generic[Family]):  # type: i
             raise ValueError(
                 "a covariance is not positive definite: raise reg_covar, or lower n_components"
             ) from error
-        self.lower_bounds_ = np.add(best.likelihoods, best.mixture.log_base_measure(rows).mean())
-        self.lower_bound_ = float(self.lower_bounds_[-1])
+        self.lower_bounds_ = np.add(best.likelihoods, base_measure)
+        self.lower_bound_: float = float(self.lower_bounds_[-1])
         self.n_iter_, self.converged_ = len(best.likelihoods), best.converged
         self._warn()
         return self
 
     def fit_predict(self, X: ArrayLike, y: object = None) -> Array:
+        """`fit`, then `predict` for the same rows."""
         return self.fit(X).predict(X)
 
     def predict(self, X: ArrayLike) -> Array:
@@ -158,8 +172,8 @@ class BaseMixture(DensityMixin, BaseEstimator, ABC, Generic[Family]):  # type: i
         at_least(self.tol, "tol", 0)
         check_option(self.init_params, "init_params", STARTS)
         check_option(self.estimate, "estimate", ("ml", "map"))
-        for name, value in self.get_params().items():
-            if name.endswith("_prior") and value is not None and self.estimate == "ml":
+        for name in PRIORS:
+            if getattr(self, name, None) is not None and self.estimate == "ml":
                 raise ValueError(f'{name} has no effect unless estimate="map"')
         if len(X) < self.n_components:
             raise ValueError(
@@ -169,9 +183,10 @@ class BaseMixture(DensityMixin, BaseEstimator, ABC, Generic[Family]):  # type: i
     def _prior(self, X: Array, mean_precision: float) -> Prior:
         alpha, mean = self.weight_concentration_prior, self.mean_prior
         iota = mean_precision if self.mean_precision_prior is None else self.mean_precision_prior
+        typical = tamed(X, self.n_components).mean(axis=0)
         return Prior(
             1 if alpha is None else at_least(alpha, "weight_concentration_prior", 1),
-            X.mean(axis=0) if mean is None else vector(mean, "mean_prior", X.shape[1]),
+            typical if mean is None else vector(mean, "mean_prior", X.shape[1]),
             positive(iota, "mean_precision_prior"),
         )
 
@@ -183,7 +198,11 @@ class BaseMixture(DensityMixin, BaseEstimator, ABC, Generic[Family]):  # type: i
         if np.shape(means) != template.means.shape:
             raise ValueError(f"means_init must have shape {template.means.shape}")
         weights, means = weights_and_means(X, weights, means)
-        labels = self._first_labels(X, rng) if self.means_init is None else _nearest(X, means)
+        units = self._start_units(X)
+        if self.means_init is None:
+            labels = self._first_labels(X / units, rng)
+        else:
+            labels = assign(X / units, means / units)[0]
         start = regularise(mixtures.from_labels(X, labels, template))
         if self.means_init is not None:
             # A given mean that is nearest to no row still gets its chance.
@@ -191,12 +210,16 @@ class BaseMixture(DensityMixin, BaseEstimator, ABC, Generic[Family]):  # type: i
             start = replace(start, weights=counts / counts.sum(), means=means)
         return start if self.weights_init is None else replace(start, weights=weights)
 
+    def _start_units(self, X: Array) -> Array:
+        """What a start divides the columns by, before it measures distances."""
+        return np.ones(X.shape[1])
+
     def _first_labels(self, X: Array, rng: Rng) -> Array:
         k = self.n_components
         if self.init_params == "random":
             return rng.permutation(len(X)) % k
         if self.init_params == "random_from_data":
-            return _nearest(X, rng.choice(X, size=k, replace=False))
+            return assign(X, rng.choice(X, size=k, replace=False))[0]
         settings = {"max_iter": 1} if self.init_params == "k-means++" else {}
         with warnings.catch_warnings(action="ignore", category=ConvergenceWarning):
             return self._cluster(X, random_state=int(rng.integers(2**31)), **settings)
@@ -218,7 +241,3 @@ class BaseMixture(DensityMixin, BaseEstimator, ABC, Generic[Family]):  # type: i
                 "X may have too few distinct rows"
             )
             warnings.warn(message, ConvergenceWarning, stacklevel=3)
-
-
-def _nearest(X: Array, points: Array) -> Array:
-    return np.asarray(pairwise_distances_argmin(X - X[0], points - X[0]))

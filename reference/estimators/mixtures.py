@@ -8,13 +8,15 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.utils.validation import check_non_negative
 
-from qmlspec.reference.arguments import finite
+from qmlspec.reference.arguments import check_symmetric, finite
 from qmlspec.reference.covariances import DIAGONAL, FULL
 from qmlspec.reference.estimators.mixture_base import BaseMixture, at_least, check_option
 from qmlspec.reference.families import Bernoullis, LinearMixture, Poissons
 from qmlspec.reference.gaussians import Gaussians
+from qmlspec.reference.glossary import documented
 from qmlspec.reference.mixtures import column_variances
 from qmlspec.reference.priors import NormalInverseWishart, constrained
+from qmlspec.reference.spreads import column_spreads, column_units, tamed
 from qmlspec.spec.arrays import Array, Rng
 
 FORMS = {"full": FULL, "tied": FULL, "diag": DIAGONAL, "spherical": DIAGONAL}
@@ -24,13 +26,11 @@ EDGE = 1e-10
 """How near a rate may come to 0, and a probability to 0 or 1."""
 
 
+@documented
 class GaussianMixture(BaseMixture[Gaussians]):
-    """A mixture of Gaussians, with the parameters and attributes of scikit-learn's, and these:
+    """A mixture of Gaussians, with the methods and attributes of scikit-learn's.
 
-    - `estimate`: "ml", or "map" under the priors whose names end in `_prior`.
-    - `reg_covar`: added to every variance. By default 1e-6, times the least variance of a column
-      where that is under 1.
-    - `max_condition`: raises small eigenvalues until no condition number is above this.
+    `reg_covar_` is what was added to the variances: a number, or one for each column.
     """
 
     covariance_type: str
@@ -75,11 +75,23 @@ class GaussianMixture(BaseMixture[Gaussians]):
                 'use covariance_type="diag", or fewer columns'
             )
 
-    def _floor(self, X: Array) -> float:
+    def _floor(self, X: Array) -> Array | float:
         if self.reg_covar is not None:
             return at_least(self.reg_covar, "reg_covar", 0)
-        variances = column_variances(X)
-        return 1e-6 * float(variances[variances > 1e-200].min(initial=1))
+        if self.covariance_type != "spherical":
+            return np.asarray(1e-6 * column_units(X, self.n_components) ** 2)
+        return 1e-6 * float(np.mean(column_spreads(X, self.n_components) ** 2) or 1)
+
+    def _start_units(self, X: Array) -> Array:
+        """Ranges, unless the model itself depends on the units. Unlike standard deviations, they
+        do not magnify a column that is nearly always the same."""
+        if self.covariance_type == "spherical":
+            return super()._start_units(X)
+        return np.asarray(
+            np.maximum(
+                np.ptp(tamed(X, self.n_components), axis=0), column_units(X, self.n_components)
+            )
+        )
 
     def _template(self, X: Array) -> Gaussians:
         k, variances = self.n_components, column_variances(X)
@@ -106,7 +118,8 @@ class GaussianMixture(BaseMixture[Gaussians]):
     def _wishart(self, X: Array) -> NormalInverseWishart:
         d, given, form = X.shape[1], self.degrees_of_freedom_prior, FORMS[self.covariance_type]
         freedom = d + 2 if given is None else at_least(given, "degrees_of_freedom_prior", d - 1)
-        scatter = form.from_diagonal(column_variances(X) / self.n_components ** (1 / d))
+        variances = column_variances(tamed(X, self.n_components))
+        scatter = form.from_diagonal(variances / self.n_components ** (1 / d))
         if self.covariance_prior is not None:
             shape = () if self.covariance_type == "spherical" else scatter.shape
             scatter = self._definite("covariance_prior", shape)
@@ -118,8 +131,12 @@ class GaussianMixture(BaseMixture[Gaussians]):
         if S.shape != shape:
             raise ValueError(f"{name} must have shape {shape}, but has shape {S.shape}")
         form = FORMS[self.covariance_type]
-        if form.eigenvalues(S).min() <= 0 or (form is FULL and not np.allclose(S, S.mT)):
-            raise ValueError(f"{name} must be symmetric and positive definite")
+        if form is FULL:
+            check_symmetric(S, name)
+        # Scaled to a unit diagonal, so that no column is lost in the rounding of another.
+        diagonal = form.diagonal(S)
+        if diagonal.min() <= 0 or form.eigenvalues(S / form.outer(diagonal**0.5)).min() <= 0:
+            raise ValueError(f"{name} must be positive definite")
         return S
 
     def _start(self, X: Array, regularise: Callable[[Gaussians], Gaussians], rng: Rng) -> Gaussians:
@@ -143,6 +160,7 @@ class GaussianMixture(BaseMixture[Gaussians]):
 
     def _store(self, mixture: Gaussians) -> None:
         self.precisions_ = self._compact(mixture.precisions)
+        self.precisions_cholesky_ = self._compact(mixture.precision_roots)
         self.covariances_ = self._compact(mixture.covariances)
         super()._store(mixture)
 
@@ -184,6 +202,7 @@ class BaseLinearMixture(BaseMixture[LinearMixture]):
         return self._family(self.weights_, self.means_)
 
 
+@documented
 class PoissonMixture(BaseLinearMixture):
     """A mixture for rows of independent counts. `means_` holds the rates."""
 
@@ -219,12 +238,9 @@ class PoissonMixture(BaseLinearMixture):
         return tags
 
 
+@documented
 class BernoulliMixture(BaseLinearMixture):
-    """A mixture for rows of independent bits. `means_` holds the probabilities of a one.
-
-    As in scikit-learn's `BernoulliNB`, an entry above `binarize` is a one. With None the entries
-    are taken as they are, and must lie in [0, 1].
-    """
+    """A mixture for rows of independent bits. `means_` holds the probabilities of a one."""
 
     _family = Bernoullis
     binarize: float | None

@@ -7,14 +7,17 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassNamePrefixFeaturesOutMixin, TransformerMixin
 from sklearn.metrics import accuracy_score
+from sklearn.utils import ClassifierTags
+from sklearn.utils.metaestimators import available_if
 from sklearn.utils.multiclass import type_of_target
 from sklearn.utils.validation import check_is_fitted, validate_data
 
 from qmlspec.reference.classification import Classes
 from qmlspec.reference.expansion import Expansion, typical_row
-from qmlspec.reference.scatter import Scatter, scatter_of
-from qmlspec.reference.slow_feature_analysis import slow_weights
-from qmlspec.reference.slow_problem import SlowProblem, principal_axes, slow_problem
+from qmlspec.reference.scatter import scatter_of, standardise
+from qmlspec.reference.slow_feature_analysis import pose, slow_weights
+from qmlspec.reference.slow_problem import SlowProblem
+from qmlspec.reference.whitening import whitening_basis
 from qmlspec.spec.arrays import Array
 
 
@@ -49,16 +52,20 @@ class SFA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
         self.neighbours = neighbours
 
     def fit(self, X: ArrayLike, y: ArrayLike | None = None) -> Self:
+        """Find the features of the rows X, which are a time series or have the labels `y`."""
         self._fit(X, y)
         return self
 
     def fit_transform(self, X: ArrayLike, y: ArrayLike | None = None) -> Array:
+        """`fit`, then the features of the same rows."""
         rows, features = self._fit(X, y)
         return self._features(rows) if features is None else features
 
     def transform(self, X: ArrayLike) -> Array:
+        """The features of any rows X."""
         return self._features(self._rows(X))
 
+    @available_if(lambda self: self.neighbours != "time")  # type: ignore[untyped-decorator]
     def predict(self, X: ArrayLike) -> Array:
         """For each row, the class at the least Frobenius distance among the features."""
         rows = self._rows(X)
@@ -67,13 +74,26 @@ class SFA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
         nearest = self._nearest(rows, self._classes.distances(self._features(rows)))
         return self._classes.labels[nearest]
 
-    def score(self, X: ArrayLike, y: ArrayLike | None = None) -> float:
+    def score(
+        self, X: ArrayLike, y: ArrayLike | None = None, sample_weight: ArrayLike | None = None
+    ) -> float:
         """Accuracy for classes; for a time series, minus the features' mean slowness on X."""
         rows = self._rows(X)
         if self._classes is not None:
-            return float(accuracy_score(y, self.predict(X)))
+            return float(accuracy_score(y, self.predict(X), sample_weight=sample_weight))
+        if sample_weight is not None:
+            raise ValueError("the score of a time series takes no sample_weight")
         features = self._features(rows)
         return -float(np.mean(np.diff(features, axis=0) ** 2 / features.var(axis=0)))
+
+    def __sklearn_tags__(self) -> Any:
+        """A classifier wherever it may get classes, so that cross-validation stratifies them."""
+        tags = super().__sklearn_tags__()
+        if self.neighbours != "time":
+            tags.estimator_type, tags.classifier_tags = "classifier", ClassifierTags()
+            tags.target_tags.required = self.neighbours == "classes"
+            tags.no_validation = self.neighbours == "auto"  # which takes any y, or none
+        return tags
 
     def _solve(self, problem: SlowProblem, k: int) -> Array:
         return slow_weights(problem, k)
@@ -98,17 +118,16 @@ class SFA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
         self._check_parameters()
         rows, labels = self._training_data(X, y)
         expansion = self._expansion_for(rows)
-        scatter = scatter_of(rows, labels, expansion)
-        factors = _standardise(scatter, expansion)
         usual = expansion.terms if labels is None else max(len(np.unique(labels)) - 1, 1)
-        problem = slow_problem(scatter, self.n_components or usual)
+        problem, expansion, scatter, self._mean, factors = pose(
+            rows, labels, expansion, self.n_components or usual
+        )
         k = self.n_components or min(usual, problem.rank)
         problem.require(k)
         weights = self._solve(problem, k)
         self.delta_values_ = scatter.slowness(weights)
         self.rank_, self.n_components_, self._n_features_out = problem.rank, k, k
         self._expansion, self._weights = expansion, weights * factors[:, None]
-        self._mean = scatter.mean / np.where(factors > 0, factors, 1)
         self._weights *= _leading_signs(self._features(rows[:64]))
         if labels is None:
             self._classes = None
@@ -123,12 +142,14 @@ class SFA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
         checks: dict[str, Any] = {"dtype": np.float64, "ensure_min_samples": 2, "order": "C"}
         checks["ensure_all_finite"] = False  # the scatter shows NaN without a pass of its own
         if self.neighbours == "classes" and y is None:
-            raise ValueError('neighbours="classes" needs labels: call fit(X, labels)')
+            raise ValueError('neighbours="classes" needs labels: y should be a 1d array')
         if y is None or self.neighbours == "time":
             return validate_data(self, X, **checks), None
         if self.neighbours == "auto" and _has_fractions(y):
             return validate_data(self, X, **checks), None
         rows, labels = validate_data(self, X, y, **checks)
+        if _has_fractions(labels):
+            raise ValueError('y is continuous, but neighbours="classes" needs labels')
         return rows, labels
 
     def _expansion_for(self, rows: Array) -> Expansion:
@@ -138,9 +159,9 @@ class SFA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
             return linear
         scatter = scatter_of(rows, None, linear)
         centre = linear.origin + scatter.mean
-        factors = _standardise(scatter, linear)
-        spreads, axes = principal_axes(scatter.covariance)
-        return Expansion(centre, factors[:, None] * axes / spreads, int(self.degree))
+        factors = standardise(scatter, linear)
+        basis = whitening_basis(rows, centre, scatter, factors)
+        return Expansion(centre, basis, int(self.degree))
 
     def _rows(self, X: ArrayLike) -> Array:
         check_is_fitted(self, "delta_values_")
@@ -153,18 +174,6 @@ class SFA(ClassNamePrefixFeaturesOutMixin, TransformerMixin, BaseEstimator):  # 
 def _has_fractions(y: ArrayLike) -> bool:
     values = np.asarray(y)
     return values.dtype.kind == "f" and type_of_target(values, "y").startswith("continuous")
-
-
-def _standardise(scatter: Scatter, expansion: Expansion) -> Array:
-    """Bring the terms to one scale, but never magnify rounding. Returns the factors."""
-    spreads = np.sqrt(np.maximum(scatter.covariance.diagonal(), 0))
-    if expansion.degree > 1:
-        factors = 1 / np.maximum(spreads, 1)
-    else:
-        varies = spreads > 4 * np.spacing(np.abs(expansion.origin))
-        factors = varies / np.where(varies, spreads, 1)
-    scatter.rescale(factors)
-    return np.asarray(factors)
 
 
 def _leading_signs(features: Array) -> Array:

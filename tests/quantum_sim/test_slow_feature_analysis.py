@@ -114,8 +114,9 @@ def test_a_fine_precision_separates_near_classes():
     assert not labels.any()
 
 
-def test_follows_scikit_learn():
-    check_estimator(QSFA(), on_skip=None)
+@pytest.mark.parametrize("neighbours", ["auto", "time", "classes"])
+def test_follows_scikit_learn(neighbours):
+    check_estimator(QSFA(neighbours=neighbours), on_skip=None)
 
 
 def test_an_unscaled_table_needs_no_settings():

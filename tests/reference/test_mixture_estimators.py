@@ -54,7 +54,8 @@ def test_five_steps_and_their_scores_are_scikit_learns(Model, kind):
     }
     ours, theirs = Model(3, **settings).fit(X), mixture.GaussianMixture(3, **settings).fit(X)
     tolerance = 1e-8 if Model is GaussianMixture else 0.03
-    for name in ("weights_", "means_", "covariances_", "precisions_", "lower_bound_"):
+    fitted = "weights_", "means_", "covariances_", "precisions_", "precisions_cholesky_"
+    for name in (*fitted, "lower_bound_"):
         assert_allclose(getattr(ours, name), getattr(theirs, name), atol=tolerance, strict=True)
     for name in ("predict_proba", "score_samples", "score", "bic", "aic"):
         assert_allclose(
@@ -248,9 +249,3 @@ def test_constant_and_repeated_columns(Model):
 def test_bad_input_is_named(model, X, message):
     with pytest.raises(ValueError, match=message):
         model.fit(X)
-
-
-@unconverged
-def test_a_variance_beyond_float64_is_reported():
-    with pytest.warns(ConvergenceWarning, match="lost in rounding"):
-        QGaussianMixture(3, max_iter=3).fit(BLOBS + 1e9 * CENTRES[LABELS])

@@ -131,8 +131,9 @@ def test_frobenius_label():
     assert frobenius_label([[0.0]], [3], [0.0]) == 3
 
 
-def test_follows_scikit_learn():
-    check_estimator(SFA(), on_skip=None)
+@pytest.mark.parametrize("neighbours", ["auto", "time", "classes"])
+def test_follows_scikit_learn(neighbours):
+    check_estimator(SFA(neighbours=neighbours), on_skip=None)
 
 
 def test_data_frames_and_string_labels():
