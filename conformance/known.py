@@ -1,15 +1,18 @@
 """Known failures: promises that are broken for a stated reason, each with its witness."""
 
-from collections.abc import Sequence
+import itertools
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Annotated
 
-from pydantic import ConfigDict, StringConstraints
+from pydantic import ConfigDict, Field, StringConstraints
 
+from qmlspec.conformance.engine.excuses import Excuse, kind_of_error
+from qmlspec.conformance.engine.footprint import misses_only
 from qmlspec.conformance.engine.witness import from_input
 from qmlspec.conformance.errors import UsageError
 from qmlspec.conformance.files import write_atomically
-from qmlspec.conformance.reports.model import Input, Record, Report, Result
+from qmlspec.conformance.reports.model import Footprint, Input, Record, Report, Result, Witness
 from qmlspec.conformance.reports.storage import one_a_line, read_versioned
 from qmlspec.spec.catalogue import CLAIMS, OPERATIONS
 
@@ -25,11 +28,21 @@ class Entry(Record):
     verdict: str
     """`fail` or `error`. An entry for one does not excuse the other."""
     reason: Annotated[str, StringConstraints(strip_whitespace=True, min_length=1)]
+    error: str = ""
+    """The kind of error that the witness caused."""
     witness: Input
+    footprints: dict[str, Footprint] = Field(default_factory=dict)
+    """The fault as it was accepted: on its workload, and on those where the claim held.
+    An entry of format 1 has none, and covers every workload."""
 
-    def names(self, result: Result) -> bool:
-        """Whether the result is about this entry's implementation and claim."""
-        return _same(self.implementation, result.implementation) and self.claim == result.claim
+    def names(self, implementation: str, claim: str) -> bool:
+        """Whether the entry is about this implementation and claim."""
+        return self.claim == claim and _same(self.implementation, implementation)
+
+    def stands_for(self, result: Result) -> bool:
+        """Whether the entry was made from a result like this one."""
+        alike = (self.workload, self.verdict) == (result.workload, result.verdict)
+        return alike and self.names(result.implementation, result.claim)
 
 
 class KnownFailures(Record):
@@ -37,44 +50,46 @@ class KnownFailures(Record):
 
     model_config = ConfigDict(extra="forbid")
 
-    format: int = 1
+    format: int = 2
     failures: tuple[Entry, ...] = ()
 
-    def witnesses(
+    def excuses(
         self, implementation: str, claims: Sequence[str], workload: str
-    ) -> tuple[tuple[str, Input], ...]:
-        """The inputs that a study must try first, so that its known failures never flicker."""
-        entries = [
-            e
-            for e in self.failures
-            if _same(e.implementation, implementation) and e.workload == workload
-        ]
-        return tuple((entry.claim, entry.witness) for entry in entries if entry.claim in claims)
-
-    def apply(
-        self, results: Sequence[Result], pattern: str | None
-    ) -> tuple[list[Result], list[str]]:
-        """The results with known failures marked, and a notice for each entry that is stale."""
-        marked = []
-        for result in results:
-            # Another workload may or may not happen on the same fault, so an entry covers all.
-            reasons = [
-                e.reason
-                for e in self.failures
-                if result.broken and e.names(result) and e.verdict == result.verdict
+    ) -> Iterator[Excuse]:
+        """What the entries allow these claims on one workload."""
+        for claim, verdict in itertools.product(claims, ("fail", "error")):
+            entries = [
+                entry
+                for entry in self.failures
+                if entry.verdict == verdict and entry.names(implementation, claim)
+                # Another seed may happen on the same fault in another workload.
+                if workload in entry.footprints or not entry.footprints
             ]
-            marked.append(result.model_copy(update={"known": reasons[0] if reasons else None}))
-        notices = []
+            if entries:
+                first = min(entries, key=lambda entry: entry.workload != workload)
+                yield Excuse(
+                    claim,
+                    verdict,
+                    first.reason,
+                    first.witness,
+                    first.workload == workload,
+                    first.footprints.get(workload, {}),
+                    first.error,
+                )
+
+    def stale(self, results: Sequence[Result], pattern: str | None) -> Iterator[str]:
+        """A notice for each entry that is no longer needed."""
         for entry in self.failures:
             verdicts = [
-                r.verdict for r in results if entry.names(r) and r.workload == entry.workload
+                r.verdict
+                for r in results
+                if entry.names(r.implementation, r.claim) and r.workload == entry.workload
             ]
             name = f"the known failure {entry.claim} of {entry.implementation} on {entry.workload}"
             if "pass" in verdicts:
-                notices.append(f"{name} is fixed: remove its entry")
+                yield f"{name} is fixed: remove its entry"
             elif set(verdicts) <= {"not_implemented"} and (pattern or "") in entry.claim:
-                notices.append(f"{name} matches nothing that this run checked")
-        return marked, notices
+                yield f"{name} matches nothing that this run checked"
 
 
 def read_known(path: Path) -> KnownFailures:
@@ -92,27 +107,48 @@ def read_known(path: Path) -> KnownFailures:
 
 
 def accept(report: Report, path: Path, reason: str, pattern: str | None) -> list[Entry]:
-    """Add the report's failures to the file, keeping the entries that it has."""
+    """Add the report's failures to the file. An entry whose fault has changed is renewed."""
     if not reason.strip():
         raise UsageError("a known failure needs a reason")
-    old = read_known(path).failures if path.exists() else ()
-    new = [
-        # The worst input is pinned: the smallest may be so marginal that it comes and goes.
-        Entry(
-            implementation=r.implementation,
-            claim=r.claim,
-            workload=r.workload,
-            verdict=r.verdict,
-            reason=reason,
-            witness=r.worst.input,
-        )
-        for r in report.results
-        if r.broken and r.worst and (pattern or "") in r.claim
-        if not any(e.names(r) and (e.workload, e.verdict) == (r.workload, r.verdict) for e in old)
+    entries = list(read_known(path).failures if path.exists() and path.stat().st_size else ())
+    added = []
+    for result in report.results:
+        if not (result.broken and result.worst and (pattern or "") in result.claim):
+            continue
+        old = next((entry for entry in entries if entry.stands_for(result)), None)
+        reasons = dict.fromkeys([old.reason, reason.strip()] if old else [reason])
+        new = _entry(report, result, result.worst, "; ".join(reasons))
+        if old and old.footprints and (result.known or old.footprints == new.footprints):
+            continue
+        entries = [*(entry for entry in entries if entry is not old), new]
+        added.append(new)
+    if added:
+        write_atomically(path, one_a_line(KnownFailures(failures=tuple(entries)), "failures"))
+    return added
+
+
+def _entry(report: Report, result: Result, worst: Witness, reason: str) -> Entry:
+    """The worst input is the witness: the smallest may be so marginal that it comes and goes."""
+    held = [
+        other
+        for other in report.results
+        if (other.implementation, other.claim) == (result.implementation, result.claim)
+        and other.verdict in ("pass", "inconclusive")
     ]
-    if new:
-        write_atomically(path, one_a_line(KnownFailures(failures=(*old, *new)), "failures"))
-    return new
+    return Entry(
+        implementation=result.implementation,
+        claim=result.claim,
+        workload=result.workload,
+        verdict=result.verdict,
+        reason=reason,
+        error=kind_of_error(worst.observed) if result.verdict == "error" else "",
+        witness=worst.input,
+        footprints={each.workload: _footprint(each) for each in (result, *held)},
+    )
+
+
+def _footprint(result: Result) -> Footprint:
+    return result.footprint or {s.input: misses_only(s.ratios[:16]) for s in result.samples}
 
 
 def _same(one: str, other: str) -> bool:

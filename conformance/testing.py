@@ -20,7 +20,8 @@ def conformance_tests(implementation: object, **options: Any) -> Callable[..., N
     """A test for each claim. Assign it to a name that starts with `test_`.
 
     The keywords are those of `check`, and so are the verdicts. What is not implemented is
-    skipped, a known failure is an expected one, and anything else but a pass fails.
+    skipped, a known failure is an expected one, and anything else but a pass fails,
+    as does a regression from a `baseline`.
     """
     settings = Options(**{"jobs": 1, **options})
     runs: list[Run | UsageError] = []
@@ -40,7 +41,8 @@ def conformance_tests(implementation: object, **options: Any) -> Callable[..., N
             pytest.fail(printable(str(run)), pytrace=False)
         for _ in run.work(claim):
             pass
-        _conclude(run.report(claim))
+        report = run.report(claim)
+        _conclude(run.baseline.judge(report, claim)[0] if run.baseline else report)
 
     return test
 
@@ -48,7 +50,10 @@ def conformance_tests(implementation: object, **options: Any) -> Callable[..., N
 def _conclude(report: Report) -> None:
     for notice in report.notices:
         warnings.warn(printable(notice), stacklevel=1)
-    lines = []
+    lines = [
+        printable(f"REGRESSION  {each.claim}  ({each.workload})  {each.change}")
+        for each in report.regressions or ()
+    ]
     for result in report.results:
         if result.verdict not in ("pass", "not_implemented") and result.known is None:
             lines.append(f"{result.verdict.upper()}  {result.claim}  ({result.workload})")
@@ -63,6 +68,6 @@ def _conclude(report: Report) -> None:
         pytest.fail("\n".join(lines), pytrace=False)
     for result in report.results:
         if result.known is not None:
-            pytest.xfail(printable(result.known))
+            pytest.xfail(printable("; ".join([result.known, *result.notes])))
     if report.status == 2:
         pytest.skip(printable(f"not implemented: {report.results[0].message}"))

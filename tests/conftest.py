@@ -34,5 +34,5 @@ def qmlspec(tmp_path):
         command, pipe = [QMLSPEC, *map(str, arguments)], subprocess.PIPE
         return subprocess.Popen(command, cwd=tmp_path, stdout=pipe, stderr=pipe, text=True)
 
-    run.start = start
+    run.start, run.path = start, QMLSPEC
     return run

@@ -2,7 +2,8 @@
 
 import contextlib
 import json
-from collections.abc import Iterator, Sequence
+import os
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -12,9 +13,10 @@ from qmlspec.conformance.adapters.answers import read_answer
 from qmlspec.conformance.adapters.connection import AdapterError, Connection
 from qmlspec.conformance.adapters.limits import read_limits
 from qmlspec.conformance.adapters.signature import Signature, read_signature
-from qmlspec.conformance.adapters.source import Source
+from qmlspec.conformance.adapters.source import BUILT_IN, Source
+from qmlspec.conformance.adapters.unchecked import unchecked
 from qmlspec.conformance.adapters.worker import PROTOCOL, encode
-from qmlspec.conformance.errors import UsageError, did_you_mean
+from qmlspec.conformance.errors import UsageError
 from qmlspec.spec.arrays import Array
 from qmlspec.spec.case import Case, per_case
 from qmlspec.spec.catalogue import OPERATIONS
@@ -30,11 +32,15 @@ class Bounds:
     memory: float
 
 
+class AbandonedError(Exception):
+    """The run ended while this task was under way."""
+
+
 class Adapter:
     """Starts the implementation's process, and starts it again after it is lost."""
 
     def __init__(self, source: Source, bounds: Bounds) -> None:
-        self.source, self.bounds = source, bounds
+        self.source, self.bounds, self.abandoned = source, bounds, False
         try:
             self._read(self._start())
         except (AdapterError, UsageError) as error:
@@ -65,18 +71,31 @@ class Adapter:
         self.limits = read_limits(description.get("limits") or {})
         self.filter: dict[str, Any] | None = description.get("accepts")
         self.versions = {str(k): str(v) for k, v in description.get("versions", {}).items()}
-        missing = OPERATIONS.keys() - offered.keys()
         self.notes = [note for function in self.functions.values() for note in function.notes]
-        for name in sorted({*offered, *description.get("others", ())} - OPERATIONS.keys()):
-            if not name.startswith("_") and (hint := did_you_mean(name.lower(), missing, 0.8)):
-                self.notes.append(f"{name!r} is not an operation, so it was not checked{hint}")
-            elif name != "LIMITS" and name.upper() in ("LIMIT", "LIMITS"):
-                self.notes.append(f"{name!r} is not read; did you mean 'LIMITS'?")
+        if self.source.name not in BUILT_IN:
+            self.notes += unchecked(description, OPERATIONS)
 
     def close(self) -> None:
         """End the process."""
         if hasattr(self, "connection"):
             self.connection.close()
+
+    def abandon(self) -> None:
+        """From another thread: end the process, and with it the task that is calling it."""
+        self.abandoned = True
+        self.connection.kill()
+
+    def dependencies(self, names: Collection[str] = ()) -> dict[str, str]:
+        """Where the modules and files are that it has used so far, and the named ones."""
+        files = {n: os.path.join(self.source.folder, n) for n in names if n.startswith("./")}
+        if self.source.program or not self.connection.open:
+            return {}
+        request = {"request": "dependencies", "names": [n for n in names if n not in files]}
+        try:
+            reply = self.connection.ask(json.dumps(request), LEAST_LOADING_SECONDS)
+        except AdapterError:
+            return {}
+        return files | dict(reply["result"])
 
     def accepts(self, case: Case) -> bool:
         """Whether the input is within the limits, and `accepts` does not decline it."""
@@ -86,17 +105,21 @@ class Adapter:
             return True
         keywords = read_signature(self.filter, case.operation, leading=1).keywords
         try:
-            return bool(self._ask("accepts", case, keywords, {}).get("result"))
+            answer = self._ask("accepts", case, keywords, {}).get("result")
         except AdapterError as error:
-            raise AdapterError(
-                f"in accepts: {error}", error.traceback, fatal=error.fatal
-            ) from error
+            raise type(error)(f"in accepts: {error}", error.traceback, fatal=error.fatal) from error
+        if answer is None:  # taken for False, it would quietly leave these inputs unchecked
+            raise UsageError(
+                f"accepts in {self.source.name} returned None for an input of "
+                f"{case.operation.name}: return True or False on every path"
+            )
+        return bool(answer)
 
     def call(self, case: Case, seeds: Sequence[int]) -> tuple[list[Array], float]:
         """One answer for each seed, as stacked parts, and the queries metered for them all."""
         function = self.functions[case.operation.name]
         if function.problem:
-            raise AdapterError(function.problem, fatal=True)
+            raise AdapterError(function.problem)
         keywords = function.keywords
         size = len(seeds) if "size" in keywords else None
         answers, queries = [], 0.0
@@ -116,6 +139,8 @@ class Adapter:
     def _ask(
         self, kind: str, case: Case, keywords: frozenset[str], fields: dict[str, Any]
     ) -> dict[str, Any]:
+        if self.abandoned:
+            raise AbandonedError
         if not self.connection.open:
             self._start()
         settings = {name: value for name, value in case.settings.items() if name in keywords}
@@ -141,6 +166,7 @@ def _with_place(error: Exception) -> str:
 
 
 _idle: dict[Source, list[Adapter]] = {}
+_busy: set[Adapter] = set()
 
 
 @contextlib.contextmanager
@@ -150,16 +176,24 @@ def borrowed(source: Source, bounds: Bounds) -> Iterator[Adapter]:
         adapter = _idle.setdefault(source, []).pop()
     except IndexError:
         adapter = Adapter(source, bounds)
+    _busy.add(adapter)
     try:
         yield adapter
+        if adapter.abandoned:
+            raise AbandonedError
     except BaseException:
         adapter.close()
         raise
+    finally:
+        _busy.discard(adapter)
     _idle.setdefault(source, []).append(adapter)
 
 
-def release(sources: Sequence[Source]) -> None:
-    """End the processes that were kept for these implementations."""
+def release(sources: Collection[Source]) -> None:
+    """End every process of these implementations, also those that other threads are calling."""
+    for adapter in list(_busy):
+        if adapter.source in sources:
+            adapter.abandon()
     for source in sources:
         for adapter in _idle.pop(source, []):
             adapter.close()

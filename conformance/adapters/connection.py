@@ -7,7 +7,7 @@ import selectors
 import signal
 import subprocess
 import time
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import IO, Any, cast
 
 import psutil
@@ -16,7 +16,13 @@ TICK = 0.05
 LONGEST_REPLY = 2**29
 LONGEST_TEXT = 4000
 # One thread each: the jobs already fill the cores, and sums then do not depend on their number.
-ONE_THREAD = dict.fromkeys(("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS"), "1")
+ONE_THREAD = {
+    "VECLIB_MAXIMUM_THREADS": "1",  # Apple's Accelerate
+    **{
+        f"{library}_NUM_THREADS": "1"
+        for library in ("OMP", "OPENBLAS", "MKL", "BLIS", "NUMEXPR", "RAYON")
+    },
+}
 
 
 class AdapterError(Exception):
@@ -27,6 +33,10 @@ class AdapterError(Exception):
         self.traceback = traceback[-LONGEST_TEXT:]
         self.fatal = fatal
         """Whether its process had to be ended."""
+
+
+class TimedOutError(AdapterError):
+    """It hung. Each such call costs the whole of `--timeout`."""
 
 
 class Connection:
@@ -71,24 +81,29 @@ class Connection:
         except BaseException:
             self.close()
             raise
-        if "error" in reply:
+        # Typed languages write every field of a struct, and leave null what they do not mean.
+        reply = {field: value for field, value in reply.items() if value is not None}
+        if reply.get("error"):
             raise AdapterError(str(reply["error"]), str(reply.get("traceback", "")))
         return reply
 
     def close(self) -> None:
         """End the process and everything below it."""
-        if not self.open:
-            return
-        self.open = False
+        if self.open:
+            self.open = False
+            self.kill()
+            self.process.wait()
+            for pipe in self.pipes:
+                pipe.close()
+
+    def kill(self) -> None:
+        """Unlike `close`, this is safe while another thread waits for a reply."""
         family = self._family()
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(self.process.pid, signal.SIGKILL)
         for member in family:  # some may have left the group
             with contextlib.suppress(psutil.Error):
                 member.kill()
-        self.process.wait()
-        for pipe in self.pipes:
-            pipe.close()
 
     def _exchange(self, request: bytes, seconds: float) -> bytes:
         unsent, received = memoryview(request), bytearray()
@@ -110,7 +125,7 @@ class Connection:
             if not received.endswith(b"\n") and (now := time.monotonic()) > next_look:
                 self._watch(len(received))
                 if now > deadline:
-                    raise self._lost(f"timed out: no answer within {seconds:g} s")
+                    raise self._lost(f"timed out: no answer within {seconds:g} s", TimedOutError)
                 next_look = now + TICK
         if unsent:
             raise self._lost(f"it replied before it had read the request: {bytes(received[:80])!r}")
@@ -130,16 +145,20 @@ class Connection:
                 else f"exit status {status}"
             )
             raise self._lost(f"its process ended with {how}")
-        used = 0
-        for member in self._family():
-            with contextlib.suppress(psutil.Error):
-                used += member.memory_info().rss
-        if used > self.memory:
+        # Resident sizes are quick to read, but count a shared page once for each process.
+        if self._used(_resident) > self.memory and self._used(_proportional) > self.memory:
             raise self._lost(
                 f"it used more than {self.memory / 2**30:.3g} GB of memory (see --memory)"
             )
         if received > LONGEST_REPLY:
             raise self._lost("its reply does not end")
+
+    def _used(self, measure: Callable[[psutil.Process], int]) -> int:
+        used = 0
+        for member in self._family():
+            with contextlib.suppress(psutil.Error):
+                used += measure(member)
+        return used
 
     def _family(self) -> list[psutil.Process]:
         try:
@@ -148,5 +167,14 @@ class Connection:
         except psutil.Error:
             return []
 
-    def _lost(self, message: str) -> AdapterError:
-        return AdapterError(message, self.printed.decode(errors="replace"), fatal=True)
+    def _lost(self, message: str, kind: type[AdapterError] = AdapterError) -> AdapterError:
+        return kind(message, self.printed.decode(errors="replace"), fatal=True)
+
+
+def _resident(process: psutil.Process) -> int:
+    return int(process.memory_info().rss)
+
+
+def _proportional(process: psutil.Process) -> int:
+    """Each shared page divided among its users. macOS cannot tell, and forks only on request."""
+    return int(process.memory_full_info().pss) if psutil.LINUX else _resident(process)

@@ -32,7 +32,7 @@ def read_signature(
     """From a list of keywords, or from Python parameters, `leading` of which precede the data."""
     usual = (*operation.settings, "rng")
     if described.get("parameters") is None:
-        return Signature(frozenset(described.get("keywords", ())) & {*usual, *ON_REQUEST})
+        return Signature(frozenset(described.get("keywords") or ()) & {*usual, *ON_REQUEST})
     parameters: Sequence[Mapping[str, Any]] = described["parameters"]
     kinds = {parameter["kind"] for parameter in parameters}
     count = leading + len(operation.takes)

@@ -48,6 +48,10 @@ class Source:
 
 def locate(implementation: object, python: str | None, scratch: Path) -> Source:
     """Resolve a name, a path or a live object. An object is passed on through `scratch`."""
+    if sys.platform == "win32":
+        raise UsageError(
+            "running an implementation needs Linux or macOS: on Windows, use qmlspec inside WSL"
+        )
     if not isinstance(implementation, str | os.PathLike):
         return _from_object(implementation, python, scratch)
     name = os.fspath(implementation)

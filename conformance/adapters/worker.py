@@ -6,8 +6,10 @@ numpy. So it imports nothing from qmlspec, and the harness imports the wire form
 
 from __future__ import annotations
 
+import ast
 import base64
 import contextlib
+import functools
 import importlib.util
 import inspect
 import json
@@ -15,6 +17,7 @@ import numbers
 import os
 import signal
 import sys
+import sysconfig
 import threading
 import time
 import traceback
@@ -69,19 +72,31 @@ def when_orphaned(action: Callable[[], object]) -> None:
     threading.Thread(target=watch, daemon=True).start()
 
 
+def import_file(path: Path) -> Any:
+    """A file as a module: as a member of its package, if it has relative imports."""
+    tree = ast.parse(path.read_bytes(), str(path))
+    levels = [node.level for node in ast.walk(tree) if isinstance(node, ast.ImportFrom)]
+    if any(levels):
+        root = path.parents[max(levels)]
+        while (root / "__init__.py").exists():
+            root = root.parent
+        sys.path.insert(0, str(root))
+        parts = path.relative_to(root).with_suffix("").parts
+        return importlib.import_module(".".join(part for part in parts if part != "__init__"))
+    name = f"adapter_{path.stem}" if path.stem in sys.modules or "." in path.stem else path.stem
+    spec: Any = importlib.util.spec_from_file_location(name, path)
+    module = sys.modules[name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
+
+
 def load(kind: str, location: str, attribute: str, *paths: str) -> Any:
     """The module or object that holds the functions."""
     sys.path[:0] = paths
+    sys.argv[:] = [location]  # as if it were run with no arguments, should it parse them
     if kind == "object":  # written by the harness a moment ago, from an object in its memory
         return importlib.import_module("pickle").loads(Path(location).read_bytes())
-    if kind == "module":
-        subject = importlib.import_module(location)
-    else:
-        name = Path(location).stem
-        name = f"adapter_{name}" if name in sys.modules or "." in name else name
-        spec: Any = importlib.util.spec_from_file_location(name, location)
-        subject = sys.modules[name] = importlib.util.module_from_spec(spec)
-        spec.loader.exec_module(subject)
+    subject = importlib.import_module(location) if kind == "module" else import_file(Path(location))
     for step in filter(None, attribute.split(".")):
         subject = getattr(subject, step)
     return subject
@@ -118,45 +133,100 @@ def versions() -> dict[str, str]:
     return found
 
 
+@functools.lru_cache(None)
+def home(name: str) -> str | None:
+    """The folder of a package or the file of a module, without importing it."""
+    try:
+        spec = importlib.util.find_spec(name)
+    except (ImportError, ValueError, AttributeError):
+        return None
+    if spec is None or not spec.has_location or not spec.origin:
+        return None
+    path = os.path.dirname(spec.origin) if spec.submodule_search_locations else spec.origin
+    standard = path.startswith(sysconfig.get_path("stdlib")) and "-packages" not in path
+    return None if standard else path
+
+
+def outermost_modules() -> list[str]:
+    """The imported modules that lie in no package with a file of its own."""
+    filed = {
+        n for n, m in list(sys.modules.items()) if inspect.ismodule(m) and vars(m).get("__file__")
+    }
+    return [name for name in filed if name.rpartition(".")[0] not in filed]
+
+
+def member(subject: Any, name: str) -> dict[str, Any]:
+    """What a name that is not checked stands for. A property or a lazy import is not run."""
+    value = inspect.getattr_static(subject, name, None)
+    value = value.__func__ if isinstance(value, (staticmethod, classmethod)) else value
+    if not callable(value) or inspect.isclass(value):
+        return {}
+    own = getattr(subject, "__module__", None) or getattr(subject, "__name__", None)
+    return {"parameters": parameters(value), "own": getattr(value, "__module__", own) == own}
+
+
 class Server:
     """Answers the requests of docs/protocol.md."""
 
     subject: Any
 
+    def __init__(self) -> None:
+        self.arguments = sys.argv[1:]
+        self.folders = (os.getcwd(), *self.arguments[3:4])
+        self.preloaded = set(sys.modules)
+        self.read: set[str] = set()
+        self.written: set[str] = set()
+        sys.addaudithook(self.notice_file)
+
+    def notice_file(self, event: str, arguments: tuple[Any, ...]) -> None:
+        """Remember the files that the adapter opens: its answers may depend on them."""
+        if event == "open" and isinstance(arguments[0], (str, os.PathLike)):
+            writes = arguments[2] & (os.O_WRONLY | os.O_RDWR)
+            (self.written if writes else self.read).add(os.path.abspath(arguments[0]))
+
+    def dependencies(self, request: dict[str, Any]) -> dict[str, Any]:
+        """Where each module is that was imported or is asked about, and each file that was read."""
+        names = {*outermost_modules(), *request["names"]} - self.preloaded
+        found = {name: home(name) for name in names}
+        for path in self.read - self.written:
+            nearby = path.startswith(self.folders) and "-packages" not in path
+            if nearby and not path.endswith((".py", ".pyc")) and os.path.isfile(path):
+                found[os.path.join(".", os.path.relpath(path, self.folders[0]))] = path
+        return {"result": {name: path for name, path in found.items() if path}}
+
     def describe(self, request: dict[str, Any]) -> dict[str, Any]:
         """Load the adapter, and say what it offers."""
-        self.subject = subject = load(*sys.argv[1:])
+        self.subject = subject = load(*self.arguments)
         wanted = request["operations"]
         names = getattr(subject, "__all__", None)
         names = [*wanted, *dir(subject)] if names is None else list(names)
         offered = [name for name in wanted if name in names]
         functions = {name: getattr(subject, name, None) for name in offered}
+        checked = {name: f for name, f in functions.items() if callable(f)}
         accepts = getattr(subject, "accepts", None)
         return {
             "protocol": PROTOCOL,
-            "operations": {
-                n: {"parameters": parameters(f)} for n, f in functions.items() if callable(f)
-            },
+            "operations": {name: {"parameters": parameters(f)} for name, f in checked.items()},
             "accepts": {"parameters": parameters(accepts)} if callable(accepts) else None,
             "limits": {
                 operation: {key: limit(allowed) for key, allowed in keys.items()}
                 for operation, keys in getattr(subject, "LIMITS", {}).items()
             },
-            "others": [
-                n
-                for n in names
-                if n not in wanted
-                and not inspect.ismodule(inspect.getattr_static(subject, n, None))
-            ],
+            "others": {
+                name: member(subject, name)
+                for name in {*dir(subject), *getattr(subject, "__all__", ())}
+                - {*checked, "accepts"}
+                if not inspect.ismodule(inspect.getattr_static(subject, name, None))
+            },
+            "listed": list(getattr(subject, "__all__", ())),
             "versions": versions(),
         }
 
     def accepts(self, request: dict[str, Any]) -> dict[str, Any]:
         """Whether the adapter takes this input."""
         data = map(decode, request["data"])
-        return {
-            "result": bool(self.subject.accepts(request["operation"], *data, **request["settings"]))
-        }
+        answer = self.subject.accepts(request["operation"], *data, **request["settings"])
+        return {"result": None if answer is None else bool(answer)}
 
     def call(self, request: dict[str, Any]) -> dict[str, Any]:
         """Call a function once."""

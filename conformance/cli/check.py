@@ -5,6 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
+from qmlspec.conformance.cli.table_options import Decimal, Drop, Header, Missing, Separator, Sheet
+
 
 def _option(help: str, *names: str, metavar: str = "FILE") -> Any:
     return typer.Option(*names, help=help, metavar=metavar, show_default=False)
@@ -13,7 +15,6 @@ def _option(help: str, *names: str, metavar: str = "FILE") -> Any:
 Pattern = Annotated[
     str | None, _option("Keep the claims whose name contains this.", "-k", metavar="PATTERN")
 ]
-Timeout = Annotated[float, _option("How long one call may take (60).", metavar="SECONDS")]
 Python = Annotated[str | None, _option("Run the adapter under this interpreter.", metavar="PATH")]
 
 
@@ -32,7 +33,7 @@ def check(
     ] = "quick",
     seed: Annotated[int, _option("The seed of the search (0).", metavar="N")] = 0,
     jobs: Annotated[int | None, _option("Processes (one a core).", metavar="N")] = None,
-    timeout: Timeout = 60,
+    timeout: Annotated[float, _option("How long one call may take (60).", metavar="SECONDS")] = 60,
     memory: Annotated[
         float | None, _option("What an adapter may use (a quarter of all).", metavar="GB")
     ] = None,
@@ -44,10 +45,13 @@ def check(
         list[str] | None,
         _option("Only synthetic, mnist, mnist_full or data. Repeatable.", metavar="NAME"),
     ] = None,
-    data: Annotated[Path | None, _option("Add a CSV or .npy table as a workload.")] = None,
-    drop: Annotated[
-        list[str] | None, _option("Leave out this column of it. Repeatable.", metavar="COLUMN")
-    ] = None,
+    data: Annotated[Path | None, _option("Add a table as a workload.")] = None,
+    drop: Drop = None,
+    header: Header = None,
+    separator: Separator = None,
+    decimal: Decimal = None,
+    missing: Missing = None,
+    sheet: Sheet = None,
     mnist: Annotated[
         Path | None, _option("Add full MNIST from these idx files.", metavar="FOLDER")
     ] = None,
@@ -85,11 +89,17 @@ def check(
         python=python,
         against=against,
         known=known,
+        baseline=baseline,
         workloads=workload or (),
         data=data,
         drop=drop or (),
+        header=header,
+        separator=separator,
+        decimal=decimal,
+        missing=missing or (),
+        sheet=sheet,
         mnist=mnist,
         scheduler=scheduler,
     )
-    files = Files(json, junit, html, markdown, record, baseline, resume)
+    files = Files(json, junit, html, markdown, record, resume)
     raise typer.Exit(check_and_report(implementations or [], options, files))

@@ -1,6 +1,5 @@
 """The `qmlspec` command."""
 
-import io
 import signal
 import sys
 
@@ -17,6 +16,7 @@ from qmlspec.conformance.cli.replay import replay
 from qmlspec.conformance.cli.report import report
 from qmlspec.conformance.cli.reproduce import reproduce
 from qmlspec.conformance.cli.specs import specs
+from qmlspec.conformance.cli.streams import forgive
 from qmlspec.conformance.errors import UsageError
 
 app = typer.Typer(
@@ -45,8 +45,8 @@ for command in (
 def main() -> None:
     """Run a command, and turn a usage error into one line and status 2."""
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # CI cancels a job with it
-    if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(errors="backslashreplace")
+    output = forgive("stdout", 1)
+    forgive("stderr", 2)
     try:
         app()
     except UsageError as error:
@@ -54,3 +54,10 @@ def main() -> None:
 
         print(f"qmlspec: {printable(str(error))}", file=sys.stderr)
         sys.exit(2)
+    except SystemExit as ending:
+        sys.stdout.flush()
+        # A reader that has left, such as `head`, wanted no more. A full disk is a loss.
+        if output.error is None or isinstance(output.error, BrokenPipeError):
+            raise
+        print(f"qmlspec: cannot write standard output: {output.error.strerror}", file=sys.stderr)
+        sys.exit(ending.code or 2)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from qmlspec.conformance.cli.check import Python, Timeout
+from qmlspec.conformance.cli.check import Python
 
 
 def replay(
@@ -23,7 +23,9 @@ def replay(
     worst: Annotated[
         bool, typer.Option("--worst", help="The worst input, not the smallest.")
     ] = False,
-    timeout: Timeout = 60,
+    timeout: Annotated[
+        float | None, typer.Option(metavar="SECONDS", help="For one call; by default the run's.")
+    ] = None,
     python: Python = None,
 ) -> None:
     """Run a report's counterexamples again, on the implementation that it names.
@@ -35,7 +37,6 @@ def replay(
     from qmlspec.conformance.reports.storage import read_report
     from qmlspec.conformance.reports.text import printable
     from qmlspec.conformance.running import replaying
-    from qmlspec.conformance.running.options import Options
 
     saved = read_report(report)
     broken = [result for result in saved.results if result.broken and result.smallest]
@@ -51,7 +52,7 @@ def replay(
         raise UsageError(f"{report} has no such counterexample; its broken claims: {others}")
     still = False
     for old in chosen:
-        new = replaying.replay(saved, old, Options(timeout=timeout, python=python), worst=worst)
+        new = replaying.replay(saved, old, timeout=timeout, python=python, worst=worst)
         still |= new.broken
         heading = new.verdict.upper() if new.broken else "NOT REPRODUCED"
         typer.echo(printable(f"{heading}  {new.claim}  {new.implementation}  ({new.workload})"))

@@ -8,7 +8,6 @@ import typer
 
 from qmlspec.conformance.errors import UsageError
 from qmlspec.conformance.experiments import EXPERIMENTS
-from qmlspec.conformance.files import check_writable
 
 
 def reproduce(
@@ -37,16 +36,19 @@ def reproduce(
         raise UsageError(f"no experiment is named {unknown[0]!r}; try {', '.join(EXPERIMENTS)}")
     if offline and mnist:
         raise UsageError("--mnist and --offline name different data; give one of them")
-    check_writable(output / "results")
-
     from qmlspec.conformance.experiments.outcome import Settings
-    from qmlspec.conformance.experiments.rendering import markdown, save
+    from qmlspec.conformance.experiments.rendering import check_folder, markdown, save
 
     settings = Settings(mnist, offline, speech, repeats, seed)
-    for name in dict.fromkeys(names or [n for n in EXPERIMENTS if speech or n != "speakers"]):
+    # Results on the offline digits never replace those on full MNIST.
+    stems = {
+        name: f"{name}-offline" if offline and name != "speakers" else name
+        for name in names or [n for n in EXPERIMENTS if speech or n != "speakers"]
+    }
+    for stem in stems.values():
+        check_folder(output, stem)
+    for name, stem in stems.items():
         module = importlib.import_module(f"qmlspec.conformance.experiments.{EXPERIMENTS[name]}")
         outcome = module.run(settings)
         print(markdown(outcome), flush=True)
-        # Results on the offline digits never replace those on full MNIST.
-        stem = f"{name}-offline" if offline and name != "speakers" else name
         print(f"Wrote {', '.join(map(str, save(outcome, output, stem)))}\n")

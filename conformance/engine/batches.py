@@ -5,10 +5,10 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from qmlspec.conformance.adapters.connection import AdapterError
-from qmlspec.conformance.engine.bench import BrokenCallError
+from qmlspec.conformance.engine.bench import Bench
 from qmlspec.conformance.engine.confirm import Court
 from qmlspec.conformance.engine.margins import BATCH
-from qmlspec.conformance.engine.trial import SMALL, Trial, size_of
+from qmlspec.conformance.engine.trial import SMALL, BrokenCallError, Trial, size_of
 from qmlspec.spec.case import Case
 
 TESTS = 20
@@ -27,11 +27,14 @@ def try_batches(court: Court, trials: Sequence[Trial], lenient: Callable[[Case],
             batch = court.examine(case, 3 * BATCH).tallies
             if court.open != claims or any(tally.split and tally.miss for tally in batch.values()):
                 return
+    refuse_copies(bench, trials)
+
+
+def refuse_copies(bench: Bench, trials: Sequence[Trial]) -> None:
+    """Count it as an error if the corpus's batches were copies of one result."""
     if copied := next(filter(_copies, trials), None):
-        message = "with `size` it returned copies of one result, not independent ones"
-        raise BrokenCallError(
-            copied.case, AdapterError(message, fatal=True), bench.adapter.source.name
-        )
+        cause = AdapterError("with `size` it returned copies of one result, not independent ones")
+        bench.error = bench.error or BrokenCallError(copied.case, cause, bench.adapter.source.name)
 
 
 def _copies(trial: Trial) -> bool:

@@ -8,8 +8,9 @@ from typing import Any
 import numpy as np
 
 from qmlspec.conformance.adapters.adapter import Adapter
-from qmlspec.conformance.adapters.connection import AdapterError
-from qmlspec.conformance.engine.trial import Tally, Trial, size_of
+from qmlspec.conformance.adapters.connection import AdapterError, TimedOutError
+from qmlspec.conformance.engine.trial import BrokenCallError, Tally, Trial, size_of
+from qmlspec.conformance.engine.trivial import answer_shape, first_of, packed
 from qmlspec.spec.arrays import Array
 from qmlspec.spec.case import Case
 from qmlspec.spec.claim import Claim
@@ -19,14 +20,12 @@ from qmlspec.spec.outcomes import Drawn, Within
 HUGE = 1e70
 """Stands in for anything larger or not finite, so that a judge can take fourth powers."""
 LARGEST_BATCH, BATCH_ENTRIES = 256, 2**19
+TIME_OUT = 40
+"""How many crashes one time-out counts for, against a bench's patience."""
 
 
-class BrokenCallError(Exception):
-    """The implementation gave no answer to a valid input."""
-
-    def __init__(self, case: Case, cause: AdapterError, culprit: str) -> None:
-        super().__init__(str(cause))
-        self.case, self.cause, self.culprit = case, cause, culprit
+class OutOfPatienceError(Exception):
+    """The implementation's process was lost too often to go on."""
 
 
 class Bench:
@@ -47,6 +46,13 @@ class Bench:
         self.calls = self.declined = 0
         self.queries = 0.0
         self.latest: Case | None = None
+        self.error: BrokenCallError | None = None
+        """The first call that got no answer."""
+        self.timed_out = False
+        self.patience = 0
+        """How many more crashes to sit through. Each costs a restart."""
+        self.answers: dict[object, Any] = {}
+        """The first answer of each shape."""
         self.judged: dict[Claim, set[object]] = {claim: set() for claim in claims}
         self.violations: dict[Claim, list[Trial]] = {claim: [] for claim in claims}
 
@@ -64,41 +70,39 @@ class Bench:
             calls.append((self.second, other := self.partner(case).case))
             if other is not case and not self.operation.admits(other):
                 return False
-        for adapter, called in calls:
-            with _blamed(adapter, called):
-                if not adapter.accepts(called):
-                    self.declined += 1
-                    return False
+        try:
+            for adapter, called in calls:
+                with _blamed(adapter, called):
+                    if not adapter.accepts(called):
+                        self.declined += 1
+                        return False
+        except BrokenCallError as error:
+            self._endure(error)
+            return False
         return True
 
     def draw(self, trial: Trial, count: int, seeds: random.Random | None = None) -> Trial:
-        """Make `count` more calls on the trial's input. Seeds are fresh unless given."""
+        """Make `count` more calls on the trial's input. Seeds are fresh unless given.
+
+        A call with no answer is noted and the work goes on, so that it hides no wrong answer.
+        """
         most = min(LARGEST_BATCH, max(1, BATCH_ENTRIES // size_of(trial.case)))
-        for done in range(0, count, most):
-            self._batch(trial, min(most, count - done), seeds or self.random)
+        goal = trial.calls + count
+        try:
+            while trial.calls < goal:
+                self._batch(trial, min(most, goal - trial.calls), seeds or self.random)
+        except BrokenCallError as error:
+            trial.calls, trial.error = goal, error
+            self._endure(error)
         return trial
 
-    def binds(self, claim: Claim, case: Case) -> bool:
-        """Whether the trivial answers, zeros and the input unchanged, miss by a factor of two."""
-        names, sizes = self.operation.returns, case.sizes
-        zeros = [np.zeros([1, *(sizes[axis] for axis in part.axes)]) for part in names.values()]
-        answers = [zeros]
-        if len(names) > 1:
-            answers.append(
-                [
-                    np.asarray(case.data.get(n, exact))[None]
-                    for n, exact in zip(names, case.exact, strict=True)
-                ]
-            )
-        judges = (
-            [claim]
-            if claim.kind == "law"
-            else [c for c in self.operation.claims if c.kind == "rate" and not c.partner]
-        )
-        return all(
-            any(_far(c.judge(case, _packed(answer), case.exact)) for c in judges)
-            for answer in answers
-        )
+    def _endure(self, error: BrokenCallError) -> None:
+        self.error = self.error or error
+        self.timed_out |= isinstance(error.cause, TimedOutError)
+        if error.cause.fatal:
+            self.patience -= TIME_OUT if isinstance(error.cause, TimedOutError) else 1
+            if self.patience < 0:
+                raise OutOfPatienceError from error
 
     def _batch(self, trial: Trial, count: int, seeds: random.Random) -> None:
         case = trial.case
@@ -107,6 +111,7 @@ class Bench:
         if self.partner:
             partner = self.partner(case)
             others = partner.undo(self._call(self.second, partner.case, count, seeds)[0])
+        self.answers.setdefault(answer_shape(case), first_of(answers))
         trial.after, self.latest = trial.after or self.latest, case
         trial.calls += count
         trial.queries.append(queries / count)
@@ -144,7 +149,7 @@ class Bench:
                 part[wild] = np.where(part[wild].real < 0, -HUGE, HUGE) * np.where(
                     np.isfinite(part[wild]), 1, 2
                 )
-        return _packed(parts), finite, queries
+        return packed(parts), finite, queries
 
 
 @contextlib.contextmanager
@@ -153,13 +158,3 @@ def _blamed(adapter: Adapter, case: Case) -> Iterator[None]:
         yield
     except AdapterError as error:
         raise BrokenCallError(case, error, adapter.source.name) from error
-
-
-def _packed(parts: Sequence[Array]) -> Any:
-    return parts[0] if len(parts) == 1 else tuple(parts)
-
-
-def _far(judged: Within | Drawn | None) -> bool:
-    if isinstance(judged, Drawn):
-        return bool(1 - judged.law[judged.outcomes[0]] >= 2 * max(judged.distance, 0.1))
-    return judged is not None and bool(judged.ratio[0] >= 2)

@@ -69,7 +69,9 @@ class Court:
                 return None
             if tally.evidence >= to_fail:
                 return trial
-            if not tally.misses and trial.calls >= (QUIET_RATE if tally.test else QUIET):
+            if trial.error or (
+                not tally.misses and trial.calls >= (QUIET_RATE if tally.test else QUIET)
+            ):
                 break
         return None
 

@@ -38,6 +38,8 @@ class Effort:
     confirm: int = 4000
     """Calls in one sequential test. Only a borderline implementation uses them up."""
     shrink: int = 700
+    survey: int = 160
+    """Fixed inputs on which a broken claim's footprint is taken, besides the pinned ones."""
     cost_inputs: int = 2
     pinned: bool = True
 
@@ -55,6 +57,7 @@ REAL_DATA = Effort(
     probe=0,
     follow_up=60,
     hardest=1,
+    survey=8,
     cost_inputs=1,
     pinned=False,
 )
@@ -89,12 +92,14 @@ def effort(
         budget = replace(
             budget, corpus_calls=budget.corpus_calls // 2, follow_up=2 * budget.follow_up
         )
+        budget = replace(budget, survey=budget.survey // 16)
     if claims[0].partner and kinds == {"always"}:
         budget = replace(budget, sweep=budget.sweep // 10, large=0, climb=0, corpus_calls=1)
     elif claims[0].partner:
         budget = replace(budget, sweep=4 + budget.sweep // 40, work=budget.work // 4, large=0)
         budget = replace(budget, climb=0, corpus=2, corpus_calls=4, probe=0, follow_up=40)
         budget = replace(budget, hardest=1, nudges=0, suspects=2, pinned=False)
+        budget = replace(budget, survey=budget.survey // 8)
     times = PROFILES[profile]
     more = {name: getattr(budget, name) * times for name in DEEPENED}
     more |= {name: getattr(budget, name) * (1 + times // 5) for name in ("hardest", "cost_inputs")}

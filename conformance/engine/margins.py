@@ -28,7 +28,7 @@ def measure(bench: Bench, cases: Iterable[Case], calls: int) -> list[Trial]:
     if calls >= Effort.corpus_calls and not _repeats(bench, corpus):
         for slot, trial in enumerate(corpus):
             _measured(bench, trial, calls, -1 - slot)
-    return corpus
+    return [trial for trial in corpus if not trial.error]
 
 
 def _measured(bench: Bench, trial: Trial, calls: int, slot: int) -> Trial:
@@ -45,9 +45,8 @@ def _repeats(bench: Bench, corpus: list[Trial]) -> bool:
         for claim, tally in trial.tallies.items():
             first = tally.ratios[:BATCH]
             if claim.kind == "rate" and len({round(ratio, 6) for ratio in first}) > 2:
-                return (
-                    _measured(bench, Trial(trial.case), BATCH, slot).tallies[claim].ratios == first
-                )
+                again = _measured(bench, Trial(trial.case), BATCH, slot).tallies.get(claim)
+                return again is not None and again.ratios == first
     return True
 
 
@@ -56,12 +55,12 @@ def margins(claim: Claim, corpus: list[Trial], *, metered: bool) -> dict[str, An
     samples = [
         Sample(
             input=fingerprint(trial.case),
-            precision=trial.case.precision and _rounded(trial.case.precision),
+            precision=trial.case.precision and rounded(trial.case.precision),
             ratios=[
-                _rounded(ratio) if ratio >= NOISE else 0
+                rounded(ratio) if ratio >= NOISE else 0
                 for ratio in trial.tallies[claim].ratios[: trial.fixed]
             ],
-            queries=list(map(_rounded, trial.queries[: math.ceil(trial.fixed / BATCH)]))
+            queries=list(map(rounded, trial.queries[: math.ceil(trial.fixed / BATCH)]))
             if metered
             else [],
         )
@@ -93,5 +92,6 @@ def _quantile(ordered: Array, level: float) -> Estimate:
     return Estimate(value=value, low=low, high=high)
 
 
-def _rounded(value: float) -> float:
+def rounded(value: float) -> float:
+    """To the four digits that a report keeps."""
     return float(f"{value:.4g}")

@@ -1,16 +1,18 @@
 """Looking for the inputs on which an implementation does worst, and bringing them to court."""
 
+import contextlib
 import itertools
 import math
 from collections.abc import Iterable, Sequence
 
 from qmlspec.conformance.engine.batches import try_batches
-from qmlspec.conformance.engine.bench import Bench, BrokenCallError
+from qmlspec.conformance.engine.bench import Bench, OutOfPatienceError
 from qmlspec.conformance.engine.climb import climb, nudged
 from qmlspec.conformance.engine.confirm import CLEARED, Court
 from qmlspec.conformance.engine.effort import Effort
 from qmlspec.conformance.engine.margins import measure
 from qmlspec.conformance.engine.trial import SMALL, Trial, size_of
+from qmlspec.conformance.engine.trivial import binds, constant_suffices
 from qmlspec.conformance.inputs.recipe import Recipe, allowed_failure
 from qmlspec.conformance.inputs.supply import Supply, derive
 from qmlspec.spec.case import Case
@@ -30,19 +32,27 @@ class Search:
         self.trials: list[Trial] = []
         self.corpus: list[Trial] = []
         self.prosecuted: set[Trial] = set()
+        self.finished = True
+        """False if crashes or time-outs ended it early."""
 
     def run(self, witnesses: Iterable[tuple[Claim, Case]]) -> None:
         """From known failures and pinned edges to the tests that decide."""
+        try:
+            self._search(witnesses)
+        except OutOfPatienceError:
+            self.finished = False
+            with contextlib.suppress(OutOfPatienceError):
+                self._follow_up()
+
+    def _search(self, witnesses: Iterable[tuple[Claim, Case]]) -> None:
         effort, supply = self.effort, self.supply
         for claim, case in witnesses:
             if self.bench.takes(case) and (
                 trial := self.court.reproduce(case, claim, effort.confirm)
             ):
                 self.court.prosecute(trial)
-        error = self._sweep()
+        self._sweep()
         self._follow_up()
-        if error:
-            raise error
         lost = bool(self.court.failed) and not self.court.open
         if not lost:
             self._climb()
@@ -55,22 +65,15 @@ class Search:
         try_batches(self.court, self.trials, lambda case: self._at_failure(case, 0.3))
         self._certify()
 
-    def _sweep(self) -> BrokenCallError | None:
-        """An exception on one input is returned for later, so that it hides no wrong answer."""
-        effort, supply, first = self.effort, self.supply, None
+    def _sweep(self) -> None:
+        effort, supply = self.effort, self.supply
         pinned = supply.pinned(derive(self.seed, "pinned")) if effort.pinned else ()
         usual = supply.drawn(derive(self.seed, "sweep"), effort.sweep, effort.work)
         large = supply.drawn(
             derive(self.seed, "large"), effort.large, effort.large_work, rows=0.999
         )
         for case, recipe in itertools.chain(((edge, None) for edge in pinned), usual, large):
-            try:
-                self._visit(case, effort.sweep_calls, recipe)
-            except BrokenCallError as error:
-                first = first or error
-                if error.cause.fatal:
-                    break
-        return first
+            self._visit(case, effort.sweep_calls, recipe)
 
     def _visit(self, case: Case, calls: int, recipe: Recipe | None = None) -> Trial:
         self.trials.append(trial := Trial(case, recipe))
@@ -151,8 +154,9 @@ class Search:
         """Each claim's hardest binding input, and the hardest overall, must pass afresh."""
         chosen: dict[Trial, list[Claim]] = {}
         rates = [claim for claim in self.court.open if claim.kind == "rate"]
+        trivial = rates and constant_suffices((t.case for t in self.trials), self.bench.answers)
         for claims, count in [(rates, self.effort.hardest), *(([c], 1) for c in self.court.open)]:
-            for trial in self._binding(claims, count):
+            for trial in () if trivial and claims[0] in rates else self._binding(claims, count):
                 chosen.setdefault(trial, []).extend(rates if claims[0].kind == "rate" else claims)
         calls = 2 if self.bench.partner else 1
         # A large `failure` is quick to decide. One small input also gets the commoner 0.1.
@@ -174,7 +178,7 @@ class Search:
             )
         )
         for trial in ranked:
-            if len(found) < count and self.bench.binds(claims[0], trial.case):
+            if len(found) < count and binds(claims[0], trial.case):
                 found.setdefault(trial.case.key[0], trial)
         return list(found.values())
 

@@ -5,6 +5,7 @@ from typing import Any
 
 import numpy as np
 
+from qmlspec.conformance.adapters.connection import AdapterError
 from qmlspec.conformance.engine.laws import LawEvents
 from qmlspec.conformance.engine.sequential import SequentialTest, rate_test
 from qmlspec.conformance.inputs.recipe import Recipe
@@ -15,6 +16,14 @@ from qmlspec.spec.outcomes import Drawn, Within
 
 SMALL = 2000
 """Inputs up to this size are cheap enough for many calls."""
+
+
+class BrokenCallError(Exception):
+    """The implementation gave no answer to a valid input."""
+
+    def __init__(self, case: Case, cause: AdapterError, culprit: str) -> None:
+        super().__init__(str(cause))
+        self.case, self.cause, self.culprit = case, cause, culprit
 
 
 @dataclass(frozen=True)
@@ -108,6 +117,8 @@ class Trial:
     """The input that was called just before its first call."""
     fixed: int = 0
     """How many of the first calls had the corpus's fixed seeds."""
+    error: BrokenCallError | None = None
+    """The last call that got no answer. Its batch is in `calls`, and in no tally."""
 
 
 def one_of(batch: Any, index: int) -> Any:

@@ -4,11 +4,11 @@ import contextlib
 import math
 from typing import Any
 
-from qmlspec.conformance.engine.bench import BrokenCallError
+from qmlspec.conformance.engine.bench import OutOfPatienceError
 from qmlspec.conformance.engine.margins import margins
 from qmlspec.conformance.engine.search import Search
 from qmlspec.conformance.engine.shrink import complexity, shrink
-from qmlspec.conformance.engine.trial import SMALL, Tally, Trial, size_of
+from qmlspec.conformance.engine.trial import SMALL, BrokenCallError, Tally, Trial, size_of
 from qmlspec.conformance.engine.witness import error_witness, miss_witness
 from qmlspec.conformance.reports.model import Confirmation, Sample
 from qmlspec.spec.case import Case
@@ -21,7 +21,7 @@ NEVER_VARIES = "an input always gets one answer: the code is deterministic, or i
 class Verdicts:
     """Decides each claim of a study, shrinking the counterexamples of those that are broken."""
 
-    def __init__(self, search: Search, error: BrokenCallError | None) -> None:
+    def __init__(self, search: Search) -> None:
         self.search, self.bench, self.court = search, search.bench, search.court
         # What shrinking stumbles on is no part of the verdicts.
         self.broken = {c: list(trials) for c, trials in self.bench.violations.items() if trials}
@@ -31,7 +31,7 @@ class Verdicts:
         self.hints = [
             trial.case for trial in search.trials if not trial.recipe and not trial.fixed
         ][:4]
-        self.error = error and self._error(error)
+        self.error = self.bench.error and self._error(self.bench.error)
 
     def of(self, claim: Claim) -> dict[str, Any]:
         """The fields of the claim's result."""
@@ -89,7 +89,7 @@ class Verdicts:
             trials, key=lambda t: (size_of(t.case) <= 10 * SMALL, _severity(t.tallies[claim]))
         )
         smallest = min(trials, key=lambda trial: complexity(trial.case))
-        with contextlib.suppress(BrokenCallError):
+        with contextlib.suppress(OutOfPatienceError):
             worst = self._worse(claim, worst)
             smallest = self._smaller(claim, smallest)
         if _badness(smallest.tallies[claim]) * 1.5 > _badness(worst.tallies[claim]):
@@ -155,16 +155,14 @@ class Verdicts:
         errors = [error]
 
         def breaks(case: Case) -> bool:
-            try:
-                # Each hang or crash costs a timeout or a restart, so those are not shrunk.
-                if not any(seen.cause.fatal for seen in errors) and self.bench.takes(case):
-                    self.bench.draw(Trial(case), 1)
-            except BrokenCallError as again:
+            if again := self.bench.takes(case) and self.bench.draw(Trial(case), 1).error:
                 errors.append(again)
-                return True
-            return False
+            return bool(again)
 
-        shrink(error.case, self.hints, breaks)
+        # Each hang or crash costs a timeout or a restart, so those are not shrunk.
+        if not error.cause.fatal:
+            with contextlib.suppress(OutOfPatienceError):
+                shrink(error.case, self.hints, breaks)
         return error_fields(error, self.bench.adapter.source.name) | {
             "smallest": error_witness(errors[-1])
         }

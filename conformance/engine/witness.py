@@ -5,8 +5,8 @@ from typing import Any
 
 import numpy as np
 
-from qmlspec.conformance.engine.bench import HUGE, BrokenCallError
-from qmlspec.conformance.engine.trial import Tally, Trial
+from qmlspec.conformance.engine.bench import HUGE
+from qmlspec.conformance.engine.trial import BrokenCallError, Tally, Trial
 from qmlspec.conformance.reports.model import Input, Witness
 from qmlspec.spec.case import Case
 from qmlspec.spec.claim import Claim

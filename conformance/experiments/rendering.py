@@ -12,8 +12,18 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from qmlspec.conformance.experiments.outcome import Outcome, Panel, Results
-from qmlspec.conformance.files import write_atomically
+from qmlspec.conformance.files import check_replaceable, write_atomically
 from qmlspec.conformance.reports.text import printable
+
+
+def check_folder(folder: Path, name: str) -> None:
+    """Refuse to replace files that are not an earlier outcome. Its JSON vouches for the others."""
+    data = folder / f"{name}.json"
+    check_replaceable(data, "result", r'\{\n "title": ".*",\n "notes": \[')
+    starts = {"md": "# ", "png": ".PNG"}
+    for suffix, start in starts.items():
+        vouched = data.exists() and data.stat().st_size
+        check_replaceable(data.with_suffix(f".{suffix}"), "result", start if vouched else "(?!)")
 
 
 def save(outcome: Outcome, folder: Path, name: str) -> list[Path]:

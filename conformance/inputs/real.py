@@ -2,14 +2,15 @@
 
 import functools
 import math
-from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
 from qmlspec.conformance.data.digits import offline_digits
 from qmlspec.conformance.data.mnist import full_mnist
+from qmlspec.conformance.data.reading import Reading
 from qmlspec.conformance.inputs.recipe import Recipe, Unavailable
 from qmlspec.conformance.inputs.shapes import scaled, symmetric, with_norm
 from qmlspec.conformance.inputs.synthetic import Synthetic
@@ -17,6 +18,9 @@ from qmlspec.conformance.inputs.workload import Labelled, Workload, normalised
 from qmlspec.spec.arrays import Array
 from qmlspec.spec.kmeans import cluster_means, kmeans_step, squared_distances
 from qmlspec.spec.outcomes import length
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
 
 COMPONENTS = 40
 MOST_ROWS = 20_000
@@ -159,11 +163,11 @@ def _from_digits(pixels: Array, labels: Array) -> Real:
     return Real(features / length(features).min(), labels, pixels)
 
 
-def read_rows(path: Path, drop: Sequence[str]) -> tuple[Array, list[str]]:
+def read_rows(source: "Path | DataFrame", reading: Reading) -> tuple[Array, list[str]]:
     """A user's table as a workload takes it, and sentences that say how it was changed."""
     from qmlspec.conformance.data.tables import read_table
 
-    table = read_table(path, drop).scaled()
+    table = read_table(source, **asdict(reading)).scaled()
     rows, columns = table.values.shape
     notes = list(table.notes)
     if rows > MOST_ROWS:
@@ -190,9 +194,11 @@ class Origin:
 
     name: str = "synthetic"
     path: Path | None = None
-    drop: tuple[str, ...] = ()
+    reading: Reading = field(default_factory=Reading)
     digest: str = ""
     """Of a table's values, so that a changed file is not served from the cache."""
+    rows: Array | None = field(default=None, compare=False)
+    """Those of a table that is in no file."""
 
 
 @functools.lru_cache(maxsize=4)
@@ -205,5 +211,7 @@ def load_workload(origin: Origin) -> Workload:
     if origin.name == "mnist_full":
         digits = full_mnist(origin.path)
         return _from_digits(digits.train_images, digits.train_labels)
-    assert origin.path
-    return _from_table(read_rows(origin.path, origin.drop)[0])
+    if origin.path:
+        return _from_table(read_rows(origin.path, origin.reading)[0])
+    assert origin.rows is not None
+    return _from_table(origin.rows)

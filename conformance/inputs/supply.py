@@ -73,6 +73,17 @@ class Supply:
         built = ((case, recipe) for recipe in recipes if (case := self.build(recipe)))
         return itertools.islice(built, count)
 
+    def survey(self, count: int, work: int) -> Iterator[Case]:
+        """The same inputs in every run, spread evenly over the sizes so that none is left out."""
+        for slot in range(count):
+            steps = {"dimension": 0.618034, "rows": 0.414214, "components": 0.732051}
+            sizes = {name: slot * step % 1 for name, step in steps.items()}
+            recipes = (
+                Recipe(derive("survey", slot, attempt), self.limits, work, {} if attempt else sizes)
+                for attempt in range(PATIENCE)
+            )
+            yield from itertools.islice(filter(None, map(self.build, recipes)), 1)
+
     def corpus(self, count: int, work: int) -> Iterator[Case]:
         """The same inputs in every run. Their small `failure` exposes code that ignores it."""
         for slot in range(count):

@@ -15,9 +15,8 @@ def render_junit(report: Report, source: Path | None = None) -> bytes:
     for result in report.results:
         suites[subject(result.implementation, result.against)].append(result)
     root = xml.Element("testsuites", name="qmlspec", time=f"{report.seconds:.3f}")
-    root.attrib |= _counts(report.results)
     for name, results in suites.items():
-        suite = _child(root, "testsuite", name=name, timestamp=report.created, **_counts(results))
+        suite = _child(root, "testsuite", name=name, timestamp=report.created)
         properties = _child(suite, "properties")
         for key in ("seed", "profile", "corpus", "commit"):
             if (value := getattr(report, key)) is not None:
@@ -26,6 +25,11 @@ def render_junit(report: Report, source: Path | None = None) -> bytes:
             _case(suite, name, result, list(evidence.counterexample(report, result, source)))
         if report.notices:
             _child(suite, "system-err").text = "\n".join(map(printable, report.notices))
+    if report.regressions is not None:
+        _baseline(_child(root, "testsuite", name="baseline", timestamp=report.created), report)
+    for suite in root:
+        suite.attrib |= _counts(suite) | {"skipped": str(len(suite.findall(".//skipped")))}
+    root.attrib |= _counts(root)  # the schemas allow no `skipped` here
     xml.indent(root)
     return bytes(xml.tostring(root, encoding="utf-8", xml_declaration=True)) + b"\n"
 
@@ -42,16 +46,26 @@ def _case(suite: xml.Element, name: str, result: Result, example: list[evidence.
         _child(case, "system-out").text = text
 
 
+def _baseline(suite: xml.Element, report: Report) -> None:
+    changes: dict[tuple[str, str], list[str]] = defaultdict(list)
+    for each in report.regressions or ():
+        changes[each.implementation, f"{each.claim}[{each.workload}]"].append(each.change)
+    for (implementation, name), found in changes.items():
+        case = _child(suite, "testcase", classname=implementation, name=f"{name} regressed")
+        _child(case, "failure", type="regression", message="; ".join(found))
+    if not changes:
+        _child(suite, "testcase", classname="baseline", name="no regression")
+
+
 def _outcome(result: Result) -> str | None:
     if result.broken and result.known is None:
         return "failure" if result.verdict == "fail" else "error"
     return None if result.verdict == "pass" else "skipped"
 
 
-def _counts(results: list[Result]) -> dict[str, str]:
-    outcomes = list(map(_outcome, results))
-    names = {"failures": "failure", "errors": "error", "skipped": "skipped"}
-    return {"tests": str(len(results))} | {k: str(outcomes.count(v)) for k, v in names.items()}
+def _counts(parent: xml.Element) -> dict[str, str]:
+    tags = {"tests": "testcase", "failures": "failure", "errors": "error"}
+    return {name: str(len(parent.findall(f".//{tag}"))) for name, tag in tags.items()}
 
 
 def _child(parent: xml.Element, tag: str, **attributes: str) -> xml.Element:

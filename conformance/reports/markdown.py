@@ -21,10 +21,21 @@ def render_markdown(report: Report, source: Path | None = None) -> str:
         f"## qmlspec check: {summary(report)}",
         f"Profile {code(report.profile)}, seed {report.seed}{commit}{pattern}.",
         joined([f"- {code(notice)}" for notice in report.notices], "\n", _LONGEST_DETAIL),
+        *_regressions(report),
         *_tables(report),
         joined(list(_details(report, source)), "\n\n", _LONGEST_DETAILS),
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _regressions(report: Report) -> Iterator[str]:
+    if report.regressions:
+        rows = [[r.claim, r.implementation, r.workload, r.change] for r in report.regressions]
+        header = ["Claim", "Implementation", "Workload", "Change"]
+        yield "### Regressions from the baseline"
+        yield table(header, [list(map(code, row)) for row in rows])
+    elif report.regressions is not None:
+        yield "No regression from the baseline."
 
 
 def _tables(report: Report) -> Iterator[str]:

@@ -8,6 +8,8 @@ from pydantic import BaseModel, ConfigDict
 FORMAT = 1
 Verdict = Literal["pass", "fail", "inconclusive", "error", "not_implemented"]
 Kind = Literal["always", "rate", "law", "cost"]
+Footprint = dict[str, list[float]]
+"""For each of a fixed set of inputs, a few readings: 0, or how large the miss was."""
 
 
 class Record(BaseModel):
@@ -117,10 +119,12 @@ class Result(Record):
     """About how many more calls would decide an inconclusive result."""
     smallest: Witness | None = None
     worst: Witness | None = None
+    footprint: Footprint = {}
+    """Where a broken claim misses, and by how much. A known failure excuses this and no more."""
     known: str | None = None
     """The reason that a known-failures file gives for this failure."""
     finished: bool = True
-    """False if the run was interrupted first."""
+    """False if the run was interrupted first, or the work was lost."""
 
     @property
     def broken(self) -> bool:
@@ -145,6 +149,17 @@ class Subject(Record):
     """A hash of the adapter's source file."""
     versions: dict[str, str] = {}
     """The packages that its process had imported."""
+    dependencies: dict[str, str] = {}
+    """A hash of each module and file that it used, by which `--resume` tells a change."""
+
+
+class Regression(Record):
+    """Something that is worse than in the baseline."""
+
+    implementation: str
+    claim: str
+    workload: str
+    change: str
 
 
 class Report(Record):
@@ -157,6 +172,8 @@ class Report(Record):
     profile: str
     pattern: str | None = None
     """The `-k` pattern, if only some claims were asked for."""
+    options: dict[str, str | float | list[str]] = {}
+    """The other options on which a verdict depends, where they were given: data and limits."""
     corpus: int
     """The version of the fixed corpus of inputs."""
     commit: str | None = None
@@ -167,6 +184,8 @@ class Report(Record):
     """What concerns the run as a whole: misspelt names, stale known failures, notes on data."""
     implementations: dict[str, Subject] = {}
     claims: dict[str, Promise] = {}
+    regressions: list[Regression] | None = None
+    """Against `--baseline`, if there was one."""
     results: list[Result]
 
     @property
@@ -176,8 +195,8 @@ class Report(Record):
 
     @property
     def status(self) -> int:
-        """The exit status: 0 passed, 1 broken, 2 nothing checked, 3 inconclusive."""
-        if any(result.broken and result.known is None for result in self.results):
+        """The exit status: 0 passed, 1 broken or worse, 2 nothing checked, 3 inconclusive."""
+        if self.regressions or any(r.broken and r.known is None for r in self.results):
             return 1
         if self.counts["not_implemented"] == len(self.results):
             return 2

@@ -7,7 +7,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ValidationError
 
 from qmlspec.conformance.errors import UsageError
-from qmlspec.conformance.files import write_atomically
+from qmlspec.conformance.files import check_replaceable, check_writable, write_atomically
 from qmlspec.conformance.reports.model import FORMAT, Report
 from qmlspec.conformance.reports.text import printable
 
@@ -21,19 +21,23 @@ def read_report(path: Path | str) -> Report:
 
 
 def write_report(report: Report, path: Path | str) -> None:
-    """Save `report` with one result a line, unless that would replace one of a newer format."""
-    refuse_newer(Path(path))
+    """Save `report` with one result a line. It replaces only an empty file or another report."""
+    check_report_target(Path(path))
     write_atomically(Path(path), one_a_line(report, "results"))
 
 
-def refuse_newer(path: Path) -> None:
-    """Raise if `path` holds something that only a later qmlspec can write again."""
+def check_report_target(path: Path) -> None:
+    """Raise if `path` holds anything but a report that this qmlspec could write again."""
     try:
-        found = _format_of(_load(path, "report")) if path.is_file() else None
+        content = _load(path, "report") if path.is_file() else {}
     except UsageError:
-        return
-    if found is not None and found > FORMAT:
+        content = {}
+    if (found := _format_of(content)) and found > FORMAT:
         raise _problem(path, f"has the newer format {found} and was not overwritten")
+    if found and {"results", "seed", "corpus"} <= content.keys():
+        check_writable(path)
+    else:  # it may have been cut short, or have a merge conflict
+        check_replaceable(path, "report", r'(<{7}[^\n]*\n)?\{"format":\d+,"created":"[^"]*","seed"')
 
 
 def read_versioned(path: Path | str, model: type[Model], what: str) -> Model:

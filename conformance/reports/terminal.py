@@ -47,8 +47,10 @@ def render(report: Report, source: Path | None) -> Text:
     for same in leaders.values():
         results = [result for group in wanting if group[0] in same for result in group]
         lines += [*_details(report, results, source), Text()]
+    lost = dict.fromkeys(f"unfinished: {r.message}" for r in report.results if not r.finished)
     lines += [
-        Text.assemble(("note", "yellow"), printable(f"  {notice}")) for notice in report.notices
+        Text.assemble(("note", "yellow"), printable(f"  {notice}"))
+        for notice in (*report.notices, *lost)
     ]
     lines.append(
         Text(
@@ -142,4 +144,8 @@ def _details(report: Report, same: Sequence[Result], source: Path | None) -> Ite
         (verdict.upper(), STYLES[verdict]),
         printable(f"  {name}  {subject(first.implementation, first.against)}  ({workloads})"),
     )
-    yield Text(printable(f"  {first.known}") if first.known else explanation(report, first, source))
+    if first.known is None:
+        yield Text(explanation(report, first, source))
+    else:
+        notes = dict.fromkeys(note for result in same for note in result.notes)
+        yield from (Text(printable(f"  {line}")) for line in (first.known, *notes))

@@ -43,6 +43,7 @@ def summary(report: Report) -> str:
         counts["inconclusive"] and f"{counts['inconclusive']} inconclusive",
         f"{counts['not_implemented']} not implemented",
         unfinished and f"{unfinished} unfinished",
+        report.regressions and counted(len(report.regressions), "regression"),
     ]
     return ", ".join(str(part) for part in parts if part)
 
@@ -93,6 +94,11 @@ def _check_arguments(report: Report, result: Result) -> list[str]:
         words += ["--python", subject.python]
     if result.against:
         words += ["--against", result.against]
+    if result.workload not in ("synthetic", "mnist"):
+        words += ["--workload", result.workload]
+    for name, values in report.options.items():
+        for value in values if isinstance(values, list) else [values]:
+            words += [f"--{name}", value if isinstance(value, str) else f"{value:.15g}"]
     return words
 
 

@@ -1,5 +1,6 @@
 """A run at the terminal: progress, the files that were asked for, and the exit status."""
 
+import contextlib
 import signal
 import time
 from collections.abc import Sequence
@@ -17,6 +18,7 @@ from qmlspec.conformance.reports.storage import read_report, write_report
 from qmlspec.conformance.reports.terminal import render
 from qmlspec.conformance.reports.text import printable
 from qmlspec.conformance.running.options import Options
+from qmlspec.conformance.running.resuming import resume
 from qmlspec.conformance.running.run import Run, started
 
 INTERRUPTED = 130
@@ -32,43 +34,36 @@ class Files:
     html: Path | None
     markdown: Path | None
     record: Path | None
-    baseline: Path | None
     resume: bool
 
 
 def check_and_report(implementations: Sequence[str], options: Options, files: Files) -> int:
     """Everything that `qmlspec check` does. Bad usage is refused before the long work."""
-    outputs = [files.json, files.junit, files.html, files.markdown]
-    adapters = [Path(name.partition(":")[0]) for name in implementations if ".py" in name]
-    check_targets(*outputs, keep=[files.baseline, options.known, options.data, *adapters])
-    for output in filter(None, [*outputs, files.record and files.record / "run"]):
-        check_writable(output)
-    baseline = _selected(read_report(files.baseline), options) if files.baseline else None
+    check_targets(
+        report=files.json,
+        junit=files.junit,
+        html=files.html,
+        markdown=files.markdown,
+        keep=[options.baseline],
+    )
+    if files.record:
+        check_writable(files.record / "run")
     if files.resume and not files.json:
         raise UsageError("--resume needs --json, the file in which the run is saved")
-    earlier = (
-        read_report(files.json) if files.resume and files.json and files.json.exists() else None
-    )
+    saved = files.json if files.resume and files.json and files.json.is_file() else None
+    earlier = read_report(saved) if saved and saved.stat().st_size else None
     with started(implementations, options) as run:
         if earlier:
-            run.resume(earlier)
+            resume(run, earlier)
         try:
             _work(run, files.json if options.profile == "deep" or files.resume else None)
-        except KeyboardInterrupt:
-            signal.signal(signal.SIGINT, signal.SIG_IGN)  # a second one must not cost the report
-        report = run.report()
-    return _conclude(report, files, baseline)
-
-
-def _selected(baseline: Report, options: Options) -> Report:
-    """What this run leaves out on request is no lost coverage."""
-    results = [
-        result
-        for result in baseline.results
-        if (options.pattern or "") in result.claim
-        and (not options.workloads or result.workload in options.workloads)
-    ]
-    return baseline.model_copy(update={"results": results})
+        except BaseException as error:  # whatever ended the run, what it finished is kept
+            signal.signal(signal.SIGINT, signal.SIG_IGN)  # a second Ctrl-C must not cost the report
+            _publish(run.report(), files)
+            if isinstance(error, KeyboardInterrupt):
+                return INTERRUPTED
+            raise
+    return _conclude(run, files)
 
 
 def _work(run: Run, checkpoint: Path | None) -> None:
@@ -97,34 +92,40 @@ def _work(run: Run, checkpoint: Path | None) -> None:
                 console.out(f"checked {done} of {total} studies", highlight=False)
 
 
-def _conclude(report: Report, files: Files, baseline: Report | None) -> int:
-    if files.json:
-        write_report(report, files.json)
-    console = Console(soft_wrap=True, highlight=False)
-    console.print(render(report, files.json))
+def _conclude(run: Run, files: Files) -> int:
+    report, comparison = run.report(), ""
     finished = all(result.finished for result in report.results)
-    if files.record and finished and report.status != 2:
-        from qmlspec.conformance.tracking.history import record
+    try:
+        if run.baseline and finished:
+            report, found = run.baseline.judge(report)
+            comparison = f"\n{found.text()}\n"
+    finally:
+        _publish(report, files, record=finished and report.status != 2)
+    print(comparison, end="")
+    if report.status == 2:
+        raise UsageError("nothing was checked: no claim that was asked for is implemented")
+    return report.status
 
-        record(report, files.record)
-    history = files.record if files.record and files.record.exists() else None
+
+def _publish(report: Report, files: Files, *, record: bool = False) -> None:
+    """Each step is taken even if one before it failed. The stack takes them from the last."""
+    with contextlib.ExitStack() as steps:
+        steps.callback(Console(soft_wrap=True, highlight=False).print, render(report, files.json))
+        steps.callback(_render, report, files)
+        if files.record and record:
+            from qmlspec.conformance.tracking import history
+
+            steps.callback(history.record, report, files.record)
+        if files.json:
+            steps.callback(write_report, report, files.json)
+
+
+def _render(report: Report, files: Files) -> None:
     write_outputs(
         report,
         source=files.json,
         junit=files.junit,
         html=files.html,
         markdown=files.markdown,
-        history=history,
+        history=files.record if files.record and files.record.exists() else None,
     )
-    if not finished:
-        return INTERRUPTED
-    if baseline:
-        from qmlspec.conformance.tracking.compare import compare
-
-        comparison = compare(baseline, report)
-        console.out(f"\n{comparison.text()}")
-        if comparison.regressed:
-            return 1
-    if report.status == 2:
-        raise UsageError("nothing was checked: no claim that was asked for is implemented")
-    return report.status

@@ -6,12 +6,13 @@ from dataclasses import dataclass, field, replace
 from typing import Any
 
 from qmlspec.conformance.adapters.adapter import Adapter, borrowed
+from qmlspec.conformance.adapters.dependencies import digests, program_digests
 from qmlspec.conformance.adapters.source import Source
 from qmlspec.conformance.errors import UsageError, did_you_mean
 from qmlspec.conformance.known import KnownFailures
 from qmlspec.conformance.reports.model import Result, Subject
 from qmlspec.conformance.running.options import Options
-from qmlspec.conformance.running.task import Task, studies
+from qmlspec.conformance.running.task import Done, Task, studies
 from qmlspec.conformance.running.workloads import choose_workloads
 from qmlspec.spec.catalogue import CLAIMS, OPERATIONS
 
@@ -24,6 +25,13 @@ class Plan:
     results: dict[int, list[Result]] = field(default_factory=dict)
     notices: list[str] = field(default_factory=list)
     subjects: dict[str, Subject] = field(default_factory=dict)
+
+    def finish(self, index: int, done: Done) -> None:
+        """Keep a task's results, and a digest of whatever its calls first imported or read."""
+        self.results[index] = done.results
+        for name, places in done.used.items():
+            known = self.subjects[name].dependencies
+            known |= digests({key: path for key, path in places.items() if key not in known})
 
 
 def selected(pattern: str | None, *, rivals: bool) -> list[str]:
@@ -51,9 +59,13 @@ def make_plan(
     for source in dict.fromkeys(filter(None, itertools.chain(*pairs))):
         with borrowed(source, options.bounds) as adapters[source]:
             adapter = adapters[source]
+            used = digests(adapter.dependencies())
         plan.notices += [f"{source.name}: {note}" for note in adapter.notes]
         plan.subjects[source.name] = Subject(
-            python=source.python, digest=source.digest, versions=adapter.versions
+            python=source.python,
+            digest=source.digest,
+            versions=adapter.versions,
+            dependencies=program_digests(source.arguments) if source.program else used,
         )
         if not adapter.functions:
             raise UsageError(
@@ -77,8 +89,8 @@ def make_plan(
             )
             lacking = _lacking(study, adapters)
             for workload in workloads:
-                witnesses = known.witnesses(source.name, names, workload.name)
-                task = replace(study, workload=workload, witnesses=witnesses)
+                excuses = tuple(known.excuses(source.name, names, workload.name))
+                task = replace(study, workload=workload, excuses=excuses)
                 if lacking:
                     plan.results[len(plan.tasks)] = task.results(**lacking)
                 plan.tasks.append(task)
@@ -86,7 +98,7 @@ def make_plan(
 
 
 def _lacking(task: Task, adapters: dict[Source, Adapter]) -> dict[str, Any]:
-    for source in filter(None, (task.source, task.rival)):
+    for source in task.sources:
         if task.operation not in adapters[source].functions:
             return {
                 "verdict": "not_implemented",

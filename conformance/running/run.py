@@ -18,13 +18,14 @@ from qmlspec.conformance.errors import UsageError
 from qmlspec.conformance.inputs.supply import CORPUS_VERSION
 from qmlspec.conformance.known import KnownFailures, read_known
 from qmlspec.conformance.reports.model import Promise, Report, Result
+from qmlspec.conformance.running.baseline import Baseline
 from qmlspec.conformance.running.executors import execute
 from qmlspec.conformance.running.options import Options
 from qmlspec.conformance.running.plan import make_plan, selected
 from qmlspec.conformance.running.task import Task
 from qmlspec.spec.catalogue import CLAIMS
 
-UNFINISHED = {"verdict": "inconclusive", "finished": False, "message": "the run was interrupted"}
+INTERRUPTED = "the run was interrupted"
 
 
 def check(*implementations: object, **options: Any) -> Report:
@@ -35,7 +36,7 @@ def check(*implementations: object, **options: Any) -> Report:
     with started(implementations, Options(**options)) as run:
         for _ in run.work():
             pass
-        return run.report()
+        return run.baseline.judge(run.report())[0] if run.baseline else run.report()
 
 
 @contextlib.contextmanager
@@ -78,11 +79,15 @@ class Run:
         self.created = datetime.datetime.now(datetime.UTC).isoformat(timespec="seconds")
         self.claims = set(selected(options.pattern, rivals=any(rival for _, rival in pairs)))
         self.known = read_known(options.known) if options.known else KnownFailures()
+        self.baseline = Baseline(options) if options.baseline else None
+        self.sources = {source.name: source for pair in pairs for source in pair if source}
         self.plan = make_plan(pairs, self.claims, options, self.known)
         self.smoked: dict[tuple[Source, str], dict[str, Any]] = {}
         self.commit = _commit()
         self.versions = {name: version(name) for name in ("qmlspec", "numpy", "hypothesis")}
         self.versions["python"] = platform.python_version()
+        if self.baseline:
+            self.baseline.refuse_unrelated(self.report())
 
     @property
     def pending(self) -> dict[int, Task]:
@@ -93,39 +98,17 @@ class Run:
         """Run the pending tasks, or those of one claim, and give each one's results as it ends."""
         tasks = {i: task for i, task in self.pending.items() if claim in (None, *task.claims)}
         for index, task in list(tasks.items()):
+            if task.excuses:
+                continue
             if (function := (task.source, task.operation)) not in self.smoked:
                 self.smoked[function] = task.smoke()
             if broken := self.smoked[function]:
                 self.plan.results[index] = tasks.pop(index).results(**broken)
                 yield self.plan.results[index]
         with contextlib.closing(execute(tasks, self.options)) as finished:
-            for index, results in finished:
-                self.plan.results[index] = results
-                yield results
-
-    def resume(self, earlier: Report) -> None:
-        """Take over what an interrupted run of the same code and settings had finished."""
-        now = self.report()
-        for name in ("seed", "profile", "corpus", "versions", "implementations", "claims"):
-            if getattr(earlier, name) != getattr(now, name):
-                raise UsageError(
-                    f"cannot resume: the saved run differs from this one in its {name}"
-                )
-        if not set(self.plan.notices) <= set(earlier.notices):
-            raise UsageError("cannot resume: the saved run had other data")
-        done = {
-            (r.implementation, r.against, r.claim, r.workload): r
-            for r in earlier.results
-            if r.finished
-        }
-        for index, task in self.pending.items():
-            keys = [
-                (task.source.name, task.against, claim, task.workload.name)
-                for claim in task.claims
-                if claim in self.claims
-            ]
-            if all(key in done for key in keys):
-                self.plan.results[index] = [done[key] for key in keys]
+            for index, done in finished:
+                self.plan.finish(index, done)
+                yield done.results
 
     def report(self, claim: str | None = None) -> Report:
         """What is known so far, of all claims or of one. Unfinished results are marked so."""
@@ -134,21 +117,21 @@ class Run:
             result
             for index, task in enumerate(self.plan.tasks)
             if not wanted.isdisjoint(task.claims)
-            for result in self.plan.results.get(index) or task.results(**UNFINISHED)
+            for result in self.plan.results.get(index) or task.unfinished(INTERRUPTED).results
             if result.claim in wanted
         ]
-        results, stale = self.known.apply(results, claim or self.options.pattern)
         claims = {result.claim: CLAIMS[result.claim] for result in results}
         return Report(
             created=self.created,
             seed=self.options.seed,
             profile=self.options.profile,
             pattern=self.options.pattern,
+            options=self.options.given,
             corpus=CORPUS_VERSION,
             commit=self.commit,
             versions=self.versions,
             seconds=round(time.monotonic() - self.began, 1),
-            notices=[*self.plan.notices, *stale],
+            notices=[*self.plan.notices, *self.known.stale(results, claim or self.options.pattern)],
             implementations=self.plan.subjects,
             claims={
                 name: Promise(kind=c.kind, statement=c.statement, source=c.source)

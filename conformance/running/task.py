@@ -12,19 +12,31 @@ from threadpoolctl import ThreadpoolController
 from qmlspec.conformance.adapters.adapter import Bounds, borrowed
 from qmlspec.conformance.adapters.limits import Limits
 from qmlspec.conformance.adapters.source import Source
-from qmlspec.conformance.engine.bench import Bench, BrokenCallError
-from qmlspec.conformance.engine.cost import judge_cost
+from qmlspec.conformance.engine.bench import Bench, OutOfPatienceError
 from qmlspec.conformance.engine.effort import effort
-from qmlspec.conformance.engine.search import Search
+from qmlspec.conformance.engine.excuses import Excuse
+from qmlspec.conformance.engine.study import study
 from qmlspec.conformance.engine.trial import Trial
-from qmlspec.conformance.engine.verdicts import Verdicts, error_fields
-from qmlspec.conformance.engine.witness import from_input
+from qmlspec.conformance.engine.verdicts import error_fields
 from qmlspec.conformance.inputs.real import Origin, load_workload
 from qmlspec.conformance.inputs.supply import Supply, derive
-from qmlspec.conformance.reports.model import Input, Result
+from qmlspec.conformance.reports.model import Result
 from qmlspec.spec.catalogue import CLAIMS, OPERATIONS
 from qmlspec.spec.claim import Claim
 from qmlspec.spec.operation import Operation
+
+SMOKE_INPUTS = 8
+ATTEMPTS = 3
+LOST = f"the process that ran it was killed {ATTEMPTS} times"
+
+
+@dataclass(frozen=True)
+class Done:
+    """What comes back from a task."""
+
+    results: list[Result]
+    used: dict[str, dict[str, str]] = field(default_factory=dict)
+    """For each implementation, where the modules and files are that it has used."""
 
 
 def studies(operation: Operation) -> list[tuple[Claim, ...]]:
@@ -47,8 +59,13 @@ class Task:
     workload: Origin = field(default_factory=Origin)
     seed: int = 0
     profile: str = "quick"
-    witnesses: tuple[tuple[str, Input], ...] = ()
-    """Known failures, by claim. They are tried first."""
+    excuses: tuple[Excuse, ...] = ()
+    """The known failures of its claims."""
+
+    @property
+    def sources(self) -> list[Source]:
+        """The implementations that it calls."""
+        return [self.source, self.rival] if self.rival else [self.source]
 
     @property
     def against(self) -> str | None:
@@ -101,20 +118,25 @@ class Task:
         return derive(self.seed, self.claims[0], self.workload.name)
 
     def smoke(self) -> dict[str, Any]:
-        """One call on the simplest input. If even that breaks, the fields of every result."""
+        """Call simple inputs until one is answered. If none is, the fields of every result."""
         first = (OPERATIONS[self.operation].finite.name,)
         with Task(self.source, self.operation, first, self.bounds).prepared() as (bench, supply):
-            try:
-                for case in itertools.islice(supply.pinned(0), 1):
-                    bench.draw(Trial(case), 1)
-            except BrokenCallError as error:
-                return error_fields(error, self.source.name) | {"calls": bench.calls, "inputs": 1}
-        return {}
+            drawn = (case for case, _ in supply.drawn(0, SMOKE_INPUTS, 2000))
+            cases = itertools.chain(itertools.islice(supply.pinned(0), SMOKE_INPUTS), drawn)
+            with contextlib.suppress(OutOfPatienceError):
+                if any(not bench.draw(Trial(case), 1).error for case in cases):
+                    return {}
+        if not bench.error:
+            return {}
+        return error_fields(bench.error, self.source.name) | {"calls": bench.calls, "inputs": 1}
 
-    def run(self) -> list[Result]:
+    def run(self) -> Done:
         """Search, confirm and shrink."""
         with self.prepared() as (bench, supply):
-            found = self._study(bench, supply)
+            synthetic = self.workload.name == "synthetic"
+            budget = effort(self.profile, bench.operation, bench.claims, synthetic=synthetic)
+            found = study(bench, supply, budget, self._stream, self.excuses)
+            used = {each.source.name: each.dependencies() for each in {bench.adapter, bench.second}}
         shared = {
             "calls": bench.calls,
             "declined": bench.declined,
@@ -122,30 +144,15 @@ class Task:
             "limits": {key: str(allowed) for key, allowed in supply.limits.items()},
             "queries": bench.queries or None,
         }
-        return [
+        results = [
             self.result(claim, **shared, **fields)
             for claim, fields in zip(self.claims, found, strict=True)
         ]
+        return Done(results, used)
 
-    def _study(self, bench: Bench, supply: Supply) -> list[dict[str, Any]]:
-        budget = effort(
-            self.profile, bench.operation, bench.claims, synthetic=self.workload.name == "synthetic"
-        )
-        known = [
-            (CLAIMS[claim], from_input(bench.operation, given)) for claim, given in self.witnesses
-        ]
-        if bench.claims[0].stretch:
-            try:
-                return [judge_cost(bench, supply, budget, [case for _, case in known])]
-            except BrokenCallError as error:
-                return [error_fields(error, self.source.name)]
-        search, broken = Search(bench, supply, budget, self._stream), None
-        try:
-            search.run(known)
-        except BrokenCallError as error:
-            broken = error
-        verdicts = Verdicts(search, broken)
-        return [verdicts.of(claim) for claim in bench.claims]
+    def unfinished(self, why: str) -> Done:
+        """What stands for the task's results while it has none."""
+        return Done(self.results(verdict="inconclusive", finished=False, message=why))
 
 
 @functools.cache

@@ -1,6 +1,7 @@
 """The workloads of a run. Their data is read once beforehand, so that bad data is refused early."""
 
 import hashlib
+from pathlib import Path
 
 from qmlspec.conformance.data.mnist import full_mnist
 from qmlspec.conformance.errors import UsageError
@@ -12,7 +13,7 @@ NAMES = ("synthetic", "mnist", "mnist_full", "data")
 
 def choose_workloads(options: Options, notices: list[str]) -> list[Origin]:
     """Those that were named, or else all that the options call for. Adds to `notices`."""
-    wanted = (True, True, options.profile == "deep" or options.mnist, options.data)
+    wanted = (True, True, options.profile == "deep" or options.mnist, options.data is not None)
     usual = [name for name, included in zip(NAMES, wanted, strict=True) if included]
     origins = []
     for name in dict.fromkeys(options.workloads or usual):
@@ -30,10 +31,13 @@ def choose_workloads(options: Options, notices: list[str]) -> list[Origin]:
 def _table(options: Options, notices: list[str]) -> Origin:
     if options.data is None:
         raise UsageError("the workload 'data' needs --data FILE")
-    rows, notes = read_rows(options.data, options.drop)
+    rows, notes = read_rows(options.data, options.reading)
     digest = hashlib.sha256(rows.tobytes()).hexdigest()[:12]
-    notices += [f"{options.data}: {note}" for note in (*notes, f"Its digest is {digest}.")]
-    return Origin("data", options.data.absolute(), tuple(options.drop), digest)
+    name = options.data if isinstance(options.data, Path) else "the data frame"
+    notices += [f"{name}: {note}" for note in (*notes, f"Its digest is {digest}.")]
+    if isinstance(options.data, Path):
+        return Origin("data", options.data.absolute(), options.reading, digest)
+    return Origin("data", digest=digest, rows=rows)
 
 
 def _full_mnist(options: Options, notices: list[str]) -> list[Origin]:

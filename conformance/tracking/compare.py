@@ -19,9 +19,14 @@ def compare(old: Report, new: Report) -> Comparison:
     `old` is the baseline and `new` the report to judge. Their seeds need not be the same.
     Raises `UsageError` if no checked result of `new` can be compared with the baseline.
     """
-    matching = Matching(old, new)
-    if why := matching.why_nothing_matches():
+    if why := Matching(old, new).why_nothing_matches():
         raise UsageError(printable(f"nothing can be compared with the baseline: {why}"))
+    return differences(old, new)
+
+
+def differences(old: Report, new: Report) -> Comparison:
+    """As `compare`, for parts of reports, which need have nothing in common."""
+    matching = Matching(old, new)
     findings = [_dropped(before, now, new.pattern) for before, now in matching.dropped()]
     left_out: list[Finding] = []
     measured: list[Measurement] = []

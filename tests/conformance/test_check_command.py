@@ -30,7 +30,7 @@ WRONG = "def squared_distance(v, c): return np.sum((v - c) ** 2) * (1 + (len(v) 
         (["adapter.py", "--profile", "slow"], "quick or deep"),
         (["adapter.py", "--jobs", "0"], "--jobs must be a positive"),
         (["adapter.py", "--python", "nowhere"], "--python"),
-        (["adapter.py", "--json", "adapter.py"], "adapter.py is named twice"),
+        (["adapter.py", "--json", "adapter.py"], "adapter.py is not an earlier report"),
         (["adapter.py", "--json", "."], "it is a folder"),
         (["adapter.py", "--baseline", "broken.py"], "is not a JSON report"),
         (["exec:echo hello"], "cannot load exec:echo hello"),
@@ -94,30 +94,6 @@ def test_the_printed_replay_command_reproduces_until_the_code_is_fixed(adapter, 
     adapter(RIGHT)
     assert qmlspec(*command).returncode == 0
     assert qmlspec("replay", "r.json", "softmax").returncode == 2
-
-
-def test_known_failures_stay_known_until_they_are_fixed_or_gone(adapter, qmlspec):
-    assert qmlspec("check", adapter(WRONG), "--json", "r.json").returncode == 1
-    assert (
-        qmlspec("accept", "r.json", "--reason", "five is unlucky", "-k", "additive").returncode == 0
-    )
-    (entry,) = json.loads(Path("known-failures.json").read_text())["failures"]
-    known = ("--known", "known-failures.json", "-k", "additive")
-    # Now wrong on the witness alone, which no search would find again.
-    adapter(WRONG.replace("len(v) == 5", f"v.tolist() == {entry['witness']['data']['v']}"))
-    for seed in (1, 2):
-        done = qmlspec("check", "./adapter.py", *known, "--seed", seed)
-        assert (done.returncode, "1 of those known" in done.stdout) == (0, True)
-    adapter("def squared_distance(v, c): raise ValueError")
-    assert qmlspec("check", "adapter.py", *known).returncode == 1
-    assert "is fixed" in qmlspec("check", adapter(RIGHT), *known).stdout
-    assert "matches nothing" in qmlspec("check", adapter(RIGHT, "other.py"), *known).stdout
-
-
-def test_a_stored_known_failures_file_still_opens(adapter, qmlspec):
-    stored = Path(__file__).parents[1] / "fixtures" / "known-failures-1.json"
-    done = qmlspec("check", adapter(WRONG), "--known", stored, "-k", "additive")
-    assert (done.returncode, "five is unlucky" in done.stdout) == (0, True)
 
 
 def test_a_baseline_catches_a_margin_that_erodes(adapter, qmlspec):

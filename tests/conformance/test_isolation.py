@@ -1,10 +1,8 @@
 """An adapter that misbehaves costs only its own result, and leaves nothing behind."""
 
 import json
-import os
 import shutil
 import signal
-import subprocess
 import sys
 import time
 import venv
@@ -14,7 +12,7 @@ import numpy
 import psutil
 import pytest
 
-from qmlspec.conformance import check, read_report, write_report
+from qmlspec.conformance import UsageError, check, read_report, write_report
 
 EXAMPLES = Path(__file__).parents[2] / "examples"
 SLEEPER = """
@@ -229,56 +227,52 @@ def test_only_the_input_reaches_the_adapters_process(adapter):
     assert all(len(request["data"]) == 2 and not request["settings"] for request in requests)
 
 
-def test_a_cluster_gives_the_same_results_also_when_a_worker_is_killed(adapter, qmlspec, tmp_path):
-    distributed = pytest.importorskip("distributed")
+def test_memory_that_forked_children_share_counts_once(adapter):
     name = adapter("""
         import os, time
-        from qmlspec.quantum_sim import amplitude, squared_distance
-        def solve(A, b):
-            if len(b) > 2 and os.path.exists("hold"):
-                with open("pids", "a") as file: print(os.getppid(), file=file)
-                while os.path.exists("hold"): time.sleep(0.05)
-            return np.linalg.solve(A, b)
+        table = np.ones(2**24)
+        for _ in range(6):
+            if not os.fork(): time.sleep(600); os._exit(0)
+        slow = iter([0.3] * 3)
+        def amplitude(a): time.sleep(next(slow, 0)); return a
     """)
-    assert qmlspec("check", name, "--json", "local.json").returncode == 0
-    with distributed.LocalCluster(
-        n_workers=0,
-        host="127.0.0.1",
-        dashboard_address=None,
-        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
-    ) as cluster:
-        address = cluster.scheduler_address
-        command = [
-            sys.executable,
-            "-m",
-            "distributed.cli.dask_worker",
-            address,
-            "--no-nanny",
-            "--no-dashboard",
-            "--host",
-            "127.0.0.1",
-            "--dashboard-address",
-            "127.0.0.1:0",
-            "--nthreads",
-            "1",
-        ]
-        workers = [subprocess.Popen(command, cwd="/", stderr=subprocess.DEVNULL) for _ in range(2)]
-        try:
-            cluster.wait_for_workers(2, timeout=90)
-            Path("hold").touch()
-            process = qmlspec.start("check", name, "--scheduler", address, "--json", "far.json")
-            wait_for(sleepers)
-            victim = min(sleepers())
-            assert victim in {worker.pid for worker in workers}
-            os.kill(victim, signal.SIGKILL)
-            Path("hold").unlink()
-            process.communicate(timeout=200)
-            assert process.returncode == 0
-            assert not any(
-                psutil.Process(worker.pid).children() for worker in workers if worker.pid != victim
-            )
-        finally:
-            for worker in workers:
-                worker.kill()
-                worker.wait()
-    assert read_report("far.json").results == read_report("local.json").results
+    assert check(name, memory=0.5, jobs=1, workloads=["mnist"]).status == 0
+
+
+def test_an_adapter_sees_no_arguments_and_one_thread(adapter):
+    name = adapter("""
+        import argparse, os
+        argparse.ArgumentParser().parse_args()
+        assert os.environ["VECLIB_MAXIMUM_THREADS"] == "1"
+        def amplitude(a): return a
+    """)
+    assert check(name, jobs=1, workloads=["mnist"]).status == 0
+
+
+@pytest.mark.parametrize("marked", [True, False])
+def test_a_file_in_a_package_may_import_its_neighbours(adapter, marked):
+    Path("src/library/checks").mkdir(parents=True)
+    for folder in ["src/library", "src/library/checks"] * marked:
+        Path(folder, "__init__.py").touch()
+    adapter("def same(a): return a", "src/library/core.py")
+    name = adapter("from ..core import same as amplitude", "src/library/checks/adapter.py")
+    assert check(name, jobs=1, workloads=["mnist"]).status == 0
+
+
+def test_a_null_field_in_a_reply_is_an_absent_one(adapter):
+    adapter("""
+        import json, sys
+        nulls = dict.fromkeys(["error", "traceback", "queries", "limits", "accepts", "versions"])
+        for line in sys.stdin:
+            offer = {"protocol": 1, "operations": {"amplitude": {"keywords": None}}}
+            reply = offer if "describe" in line else {"result": json.loads(line)["data"][0]}
+            print(json.dumps(nulls | reply), flush=True)
+    """)
+    assert check(f"exec:{sys.executable} adapter.py", jobs=1, workloads=["mnist"]).status == 0
+
+
+def test_windows_is_told_what_it_needs(adapter, monkeypatch):
+    name = adapter("def amplitude(a): return a")
+    monkeypatch.setattr(sys, "platform", "win32")
+    with pytest.raises(UsageError, match="WSL"):
+        check(name)

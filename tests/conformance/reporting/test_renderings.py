@@ -16,7 +16,7 @@ from qmlspec.conformance.reports.markdown import render_markdown
 from qmlspec.conformance.reports.model import Growth, Input, Promise, Subject, Witness
 from qmlspec.conformance.reports.page import render_page
 from qmlspec.conformance.reports.text import printable, replay_command, summary
-from qmlspec.conformance.tracking.compare import compare
+from qmlspec.conformance.tracking.compare import differences
 from qmlspec.conformance.tracking.history import read_history, record
 from qmlspec.conformance.tracking.listing import render_history
 from qmlspec.conformance.tracking.trends import find_trends
@@ -121,7 +121,7 @@ def test_hostile_words_stay_text_in_the_page_and_the_history(hostile, tmp_path):
 
 
 def test_hostile_words_stay_text_in_markdown_and_the_terminal(hostile, report, result):
-    comparison = compare(report(result()), hostile)
+    comparison = differences(report(result()), hostile)
     assert not UNPRINTED.search(comparison.text())
     for markdown in (render_markdown(hostile), comparison.markdown()):
         tags = Tags(MarkdownIt().enable("table").render(markdown))
@@ -138,7 +138,7 @@ def test_one_error_is_told_once(report, result):
 def test_markdown_fits_in_a_comment(report, result):
     failures = [result(claim=f"{n}.a", operation=str(n), verdict="fail") for n in range(2000)]
     many = report(*failures)
-    for markdown in (render_markdown(many), compare(report(), many).markdown()):
+    for markdown in (render_markdown(many), differences(report(), many).markdown()):
         assert len(markdown) < 65_536 and " more." in markdown
 
 
