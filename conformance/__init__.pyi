@@ -1,9 +1,10 @@
 from .errors import UsageError as UsageError
-from .reports.model import Report as Report
-from .reports.model import Result as Result
-from .reports.storage import read_report as read_report
-from .reports.storage import write_report as write_report
-from .running.run import check as check
+from .results.records import Report as Report
+from .results.records import Result as Result
+from .results.storage import read_report as read_report
+from .results.storage import write_report as write_report
+from .runner.run import check as check
+from .strategies import cases as cases
 from .testing import conformance_tests as conformance_tests
 from .tracking.compare import compare as compare
 from .tracking.frames import history_frame as history_frame

@@ -8,12 +8,13 @@ from typing import Any
 import pytest
 
 from qmlspec.conformance.errors import UsageError
-from qmlspec.conformance.reports.evidence import explanation
-from qmlspec.conformance.reports.model import Report
-from qmlspec.conformance.reports.text import printable
-from qmlspec.conformance.running.options import Options
-from qmlspec.conformance.running.plan import selected
-from qmlspec.conformance.running.run import Run, started
+from qmlspec.conformance.render.evidence import explanation
+from qmlspec.conformance.results.records import Report
+from qmlspec.conformance.runner.options import Options
+from qmlspec.conformance.runner.plan import selected
+from qmlspec.conformance.runner.run import Run, started
+from qmlspec.conformance.runner.spec_files import catalogue_of, read_specs
+from qmlspec.conformance.words import printable
 
 
 def conformance_tests(implementation: object, **options: Any) -> Callable[..., None]:
@@ -26,9 +27,10 @@ def conformance_tests(implementation: object, **options: Any) -> Callable[..., N
     settings = Options(**{"jobs": 1, **options})
     runs: list[Run | UsageError] = []
 
-    @pytest.mark.parametrize(
-        "claim", selected(settings.pattern, rivals=settings.against is not None)
-    )
+    catalogue = catalogue_of(read_specs(settings.spec))
+    claims = selected(catalogue, settings.pattern, rivals=settings.against is not None)
+
+    @pytest.mark.parametrize("claim", claims)
     def test(claim: str, request: pytest.FixtureRequest) -> None:
         if not runs:
             stack = contextlib.ExitStack()

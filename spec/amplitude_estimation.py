@@ -1,26 +1,50 @@
 """Amplitude estimation: to a given precision, and as one run of the canonical circuit."""
 
 import math
+from typing import Annotated
 
 import numpy as np
 
 from qmlspec.spec.arrays import Array
 from qmlspec.spec.case import Case
 from qmlspec.spec.cost import cost_in_precision
-from qmlspec.spec.operation import Part, operation, unit
+from qmlspec.spec.operations import operation
 from qmlspec.spec.outcomes import Drawn, Within
+from qmlspec.spec.parts import Part
 from qmlspec.spec.sources import BRASSARD, DERIVED
 
+CHAPTER = 3
+EVALUATIONS = [2**bits for bits in (1, 2, 2, 3, 3, 3, 4, 4, 4, 5, 5, 6, 6, *range(7, 16))]
+"""The small ones are listed, and so tried, more often."""
 
-def probability(case: Case) -> bool:
+
+class Probability(Case):
+    """The probability of the good outcome."""
+
+    a: Annotated[float, Part()]
+
+
+class ToPrecision(Probability):
+    """An estimate is asked for."""
+
+    epsilon: float
+
+
+class OneRun(Probability):
+    """One run of the canonical circuit is asked for."""
+
+    evaluations: int
+
+
+def probability(case: Probability) -> bool:
     """0 ≤ a ≤ 1."""
     return bool(0 <= case.a <= 1)
 
 
 @operation(
-    takes={"a": Part()},
+    takes=ToPrecision,
     returns={"estimate": Part()},
-    precisions={"epsilon": unit},
+    precisions={"epsilon": 1},
     requirements=[probability],
 )
 def amplitude(a: float) -> float:
@@ -29,7 +53,7 @@ def amplitude(a: float) -> float:
 
 
 @amplitude.claim(f"{BRASSARD}, with a median", metric=True)
-def additive_error(case: Case, estimate: Array, exact: Array) -> Within:
+def additive_error(case: ToPrecision, estimate: Array, exact: Array) -> Within:
     """|estimate − a| ≤ ε, except with probability Δ."""
     return Within(abs(estimate - exact), case.epsilon)
 
@@ -38,24 +62,20 @@ cost_in_precision(amplitude, exponent=1)
 amplitude.agreement()
 
 
-def power_of_two(case: Case) -> bool:
-    """M = `evaluations` is a power of two, from 2 to 32,768."""
-    return case.evaluations in [2**bits for bits in range(1, 16)]
-
-
 @operation(
-    takes={"a": Part()},
+    takes=OneRun,
     returns={"estimate": Part()},
-    others=("evaluations",),
-    requirements=[probability, power_of_two],
+    choices={"evaluations": EVALUATIONS},
+    may_fail=False,
+    requirements=[probability],
 )
 def canonical_amplitude(a: float) -> float:
     """The probability a, of which the circuit returns sin²(πy/M) for its outcome y."""
     return a
 
 
-@canonical_amplitude.claim(BRASSARD, chance=lambda case: 1 - 8 / math.pi**2)
-def brassard_bound(case: Case, estimate: Array, exact: float) -> Within:
+@canonical_amplitude.claim(BRASSARD, chance=1 - 8 / math.pi**2)
+def brassard_bound(case: OneRun, estimate: Array, exact: float) -> Within:
     """|estimate − a| ≤ 2π√(a(1 − a))/M + π²/M², with probability at least 8/π²."""
     step = math.pi / case.evaluations
     return Within(abs(estimate - exact), 2 * step * math.sqrt(exact * (1 - exact)) + step**2)
@@ -71,8 +91,8 @@ def folded_law(a: float, evaluations: int) -> Array:
     return np.bincount(np.minimum(outcomes, evaluations - outcomes), law)
 
 
-@canonical_amplitude.claim(DERIVED, "law")
-def output_law(case: Case, estimate: Array, exact: float) -> Drawn:
+@canonical_amplitude.law(DERIVED)
+def output_law(case: OneRun, estimate: Array, exact: float) -> Drawn:
     """The estimate is sin²(πy/M), where y has probability sin²(Mπδ)/(M² sin²(πδ)) with
     δ = y/M − θ/π and a = sin²θ."""
     step = math.pi / case.evaluations

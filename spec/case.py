@@ -4,43 +4,97 @@ from __future__ import annotations
 
 import functools
 import hashlib
+import inspect
 import zlib
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import numpy as np
 
-from qmlspec.spec.arrays import Rng
+from qmlspec.spec.arrays import Array, Rng
+from qmlspec.spec.parts import Part
 
 if TYPE_CHECKING:
-    from qmlspec.spec.operation import Operation
+    from qmlspec.spec.operations import Operation
 
 Value = TypeVar("Value")
+SomeCase = TypeVar("SomeCase", bound="Case")
 
 
 @dataclass(frozen=True, eq=False)
 class Case:
-    """The data and settings of a call. Each is an attribute too: `case.v`, `case.epsilon`."""
+    """The data and settings of a call. Each is an attribute too: `case.v`, `case.epsilon`.
 
-    operation: Operation = field(repr=False)
+    A subclass lists them for type checkers, and can stand as an operation's `takes`: a field
+    that is `Annotated` with a `Part` is an argument, and any other is a setting.
+    """
+
+    operation: Operation[Any] = field(repr=False)
     data: Mapping[str, Any]
     settings: Mapping[str, Any]
     derived: dict[object, Any] = field(default_factory=dict, repr=False)
 
-    def __getattr__(self, name: str) -> Any:
-        for values in (vars(self).get("data", {}), vars(self).get("settings", {})):
-            if name in values:
-                return values[name]
-        raise AttributeError(name)
+    if not TYPE_CHECKING:  # so that a misspelt field is a type error
 
-    def but(self, **changes: Any) -> Case:
+        def __getattr__(self, name: str) -> Any:
+            for values in (vars(self).get("data", {}), vars(self).get("settings", {})):
+                if name in values:
+                    return values[name]
+            known = ", ".join([*vars(self).get("data", ()), *vars(self).get("settings", ())])
+            raise AttributeError(f"the case has no {name!r}, only {known}")
+
+    @classmethod
+    def parts(cls) -> dict[str, Part]:
+        """The arguments that the class declares, those of its bases first."""
+        bases = [base for base in reversed(cls.__mro__) if base not in Case.__mro__]
+        fields = [inspect.get_annotations(base, eval_str=True) for base in bases]
+        return {
+            name: hint.__metadata__[0]
+            for own in fields
+            for name, hint in own.items()
+            if hasattr(hint, "__metadata__")
+        }
+
+    def but(self, **changes: Any) -> Self:
         """The same case with some data or settings replaced."""
         settings = {name: changes.get(name, old) for name, old in self.settings.items()}
         if changes.keys().isdisjoint(self.data):
-            return Case(self.operation, self.data, settings, self.derived)
+            return type(self)(self.operation, self.data, settings, self.derived)
         data = {name: changes.get(name, old) for name, old in self.data.items()}
-        return Case(self.operation, data, settings)
+        return type(self)(self.operation, data, settings)
+
+    def rounded(self, digits: int, names: Iterable[str] = ()) -> Self | None:
+        """With the named arguments, or all, rounded to so many digits of their largest entry."""
+        takes = self.operation.takes
+        return self.changed({n: takes[n].rounded(self.data[n], digits) for n in names or takes})
+
+    def changed(self, data: Mapping[str, Any]) -> Self | None:
+        """With other data, normalised as its types ask. None if that is not well formed."""
+        takes = self.operation.takes
+        with np.errstate(all="ignore"):
+            case = self.but(**{name: takes[name].normalised(value) for name, value in data.items()})
+        return case if case.well_formed else None
+
+    @property
+    def failure(self) -> float:
+        """Δ, the probability with which the answer may miss its bound."""
+        if "failure" not in self.settings:
+            raise AttributeError("failure")
+        return float(self.settings["failure"])
+
+    @property
+    def well_formed(self) -> bool:
+        """Whether each argument is of its type, and axes of one name have one length."""
+        takes = self.operation.takes
+        if any(v is not None and np.ndim(v) != len(takes[n].axes) for n, v in self.data.items()):
+            return False
+        return all(takes[name].holds(value, self.sizes) for name, value in self.data.items())
+
+    @property
+    def reals(self) -> list[Array]:
+        """Each argument as real numbers."""
+        return [self.operation.takes[name].reals(value) for name, value in self.data.items()]
 
     @property
     def exact(self) -> Any:
@@ -49,8 +103,13 @@ class Case:
 
     @property
     def sizes(self) -> dict[str, int]:
-        """The length of each named axis: n rows, d columns, k components, m = min(n, d)."""
+        """The length of each named axis."""
         return _sizes(self)
+
+    @property
+    def answer_shapes(self) -> tuple[tuple[int, ...], ...]:
+        """The shape of each part of an answer."""
+        return _answer_shapes(self)
 
     def scale(self, setting: str) -> float:
         """The size against which a precision is coarse or fine."""
@@ -69,8 +128,7 @@ class Case:
     @property
     def outline(self) -> list[tuple[tuple[int, ...], str]]:
         """Each argument's shape and rough size. Machines round differently, but agree on these."""
-        arrays = [np.asarray(value, dtype=float) for value in self.data.values()]
-        return [(array.shape, f"{np.sum(array**2):.3e}") for array in arrays]
+        return [(array.shape, f"{np.sum(array**2):.3e}") for array in self.reals]
 
     @functools.cached_property
     def key(self) -> tuple[bytes, tuple[Any, ...]]:
@@ -78,11 +136,11 @@ class Case:
         return _digest(self), tuple(self.settings.values())
 
 
-def per_case(function: Callable[[Case], Value]) -> Callable[[Case], Value]:
+def per_case(function: Callable[[SomeCase], Value]) -> Callable[[SomeCase], Value]:
     """Compute a function of a case's data, and not of its settings, only once."""
 
     @functools.wraps(function)
-    def cached(case: Case) -> Value:
+    def cached(case: SomeCase) -> Value:
         if function not in case.derived:
             case.derived[function] = function(case)
         value: Value = case.derived[function]
@@ -98,13 +156,16 @@ def _exact(case: Case) -> Any:
 
 @per_case
 def _sizes(case: Case) -> dict[str, int]:
-    sizes = {}
+    sizes: dict[str, int] = {}
     for name, part in case.operation.takes.items():
-        if part.counts:
-            sizes[part.counts] = case.data[name]
-        elif case.data[name] is not None:
-            sizes.update(zip(part.axes, np.shape(case.data[name]), strict=True))
-    return sizes | ({"m": min(sizes["n"], sizes["d"])} if {"n", "d"} <= sizes.keys() else {})
+        sizes |= part.sizes(case.data[name])
+    return sizes
+
+
+@per_case
+def _answer_shapes(case: Case) -> tuple[tuple[int, ...], ...]:
+    sizes = case.sizes | {axis: length(case) for axis, length in case.operation.axes.items()}
+    return tuple(part.shape(sizes) for part in case.operation.returns.values())
 
 
 @per_case
@@ -115,7 +176,6 @@ def _scales(case: Case) -> dict[str, float]:
 @per_case
 def _digest(case: Case) -> bytes:
     digest = hashlib.blake2b(digest_size=12)
-    for value in case.data.values():
-        array = np.asarray(value, dtype=float)
+    for array in case.reals:
         digest.update(repr(array.shape).encode() + array.tobytes())
     return digest.digest()

@@ -2,13 +2,14 @@
 
 import math
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 
 from qmlspec.spec.arrays import Array
-from qmlspec.spec.case import Case
-from qmlspec.spec.claim import Stretch
-from qmlspec.spec.operation import Operation
+from qmlspec.spec.case import Case, SomeCase
+from qmlspec.spec.claims import Cost
+from qmlspec.spec.operations import Operation
 from qmlspec.spec.sources import DERIVED
 
 FEWEST_ROWS = 64
@@ -23,59 +24,68 @@ PRECISION_WINDOWS = [
 FAILURE_WINDOWS = [(1e-2, 1e-9), (1e-2, 1e-6), (1e-2, 1e-4), (1e-4, 1e-9), (0.1, 1e-3), (0.3, 3e-3)]
 
 
-def cost_in_precision(operation: Operation, exponent: int) -> None:
-    """The theory's ε^−exponent, and its ln(1/Δ)."""
+def cost_in_precision(operation: Operation[Any], exponent: float, source: str = DERIVED) -> None:
+    """Claim the theory's ε^−exponent for the operation's one precision, and its ln(1/Δ)."""
     (setting,) = operation.precisions
-    precision = Stretch(
-        "precision",
-        PRECISION_WINDOWS,
-        lambda case, value: case.but(**{setting: value * case.scale(setting)}),
-        lambda coarse, fine: (coarse / fine) ** (exponent + 0.5),
+    operation.add(
+        Cost,
+        "cost_precision",
+        f"Over two decades, median queries grow no faster than {setting}^−{exponent + 0.5:g}.",
+        source,
+        quantity="precision",
+        windows=PRECISION_WINDOWS,
+        apply=lambda case, value: case.but(**{setting: value * case.scale(setting)}),
+        allowed=lambda coarse, fine: (coarse / fine) ** (exponent + 0.5),
     )
-    statement = f"Over two decades, median queries grow no faster than {setting}^−{exponent}.5."
-    operation.add("cost_precision", "cost", statement, DERIVED, stretch=precision)
-    failure = Stretch(
-        "failure",
-        FAILURE_WINDOWS,
-        lambda case, value: case.but(failure=value),
-        lambda large, small: (math.log(small) / math.log(large)) ** 2,
-    )
-    statement = "Over two decades or more, median queries grow no faster than ln²(1/Δ)."
-    operation.add("cost_failure", "cost", statement, DERIVED, stretch=failure)
+    if operation.may_fail:
+        operation.add(
+            Cost,
+            "cost_failure",
+            "Over two decades or more, median queries grow no faster than ln²(1/Δ).",
+            source,
+            quantity="failure",
+            windows=FAILURE_WINDOWS,
+            apply=lambda case, value: case.but(failure=value),
+            allowed=lambda large, small: (math.log(small) / math.log(large)) ** 2,
+        )
 
 
-def cost_in_dimension(operation: Operation) -> None:
+def cost_in_dimension(operation: Operation[Any]) -> None:
     """The theory's d ln d, for an operation on a unit vector x."""
 
     def spread(case: Case, dimension: float) -> Case:
         x = case.rng().normal(size=int(dimension))
         return case.but(x=x / np.linalg.norm(x))
 
-    stretch = Stretch(
-        "dimension",
-        [(4, 64), (4, 32), (4, 16)],
-        spread,
-        lambda few, many: (many / few) ** 1.5 * math.log(many) / math.log(few),
+    operation.add(
+        Cost,
+        "cost_dimension",
+        "Median queries grow no faster than d^1.5 ln d.",
+        DERIVED,
+        quantity="dimension",
+        windows=[(4, 64), (4, 32), (4, 16)],
+        apply=spread,
+        allowed=lambda few, many: (many / few) ** 1.5 * math.log(many) / math.log(few),
     )
-    statement = "Median queries grow no faster than d^1.5 ln d."
-    operation.add("cost_dimension", "cost", statement, DERIVED, stretch=stretch)
 
 
-def cost_in_rows(operation: Operation, shares: Callable[[Case], Array]) -> None:
+def cost_in_rows(operation: Operation[SomeCase], shares: Callable[[SomeCase], Array]) -> None:
     """Polylogarithmic in n, for an operation on rows V whose clusters have the given shares."""
 
-    def replicate(case: Case, rows: float) -> Case | None:
-        base = case.but(V=case.V[np.arange(FEWEST_ROWS) % len(case.V)])
+    def replicate(case: SomeCase, rows: float) -> Case | None:
+        V = case.data["V"][np.arange(FEWEST_ROWS) % case.sizes["n"]]
         # Telling an empty cluster from one of a single row does cost √n.
-        if shares(base).min() < 0.1:
+        if shares(case.but(V=V)).min() < 0.1:
             return None
-        return base.but(V=np.tile(base.V, (int(rows) // FEWEST_ROWS, 1)))
+        return case.but(V=np.tile(V, (int(rows) // FEWEST_ROWS, 1)))
 
-    stretch = Stretch(
-        "rows",
-        [(FEWEST_ROWS, 256 * FEWEST_ROWS)],  # the least window in which ln³ n is well under √n
-        replicate,
-        lambda few, many: (math.log(many) / math.log(few)) ** 3,
+    operation.add(
+        Cost,
+        "cost_rows",
+        "As the rows are replicated, median queries grow no faster than ln³ n.",
+        DERIVED,
+        quantity="rows",
+        windows=[(FEWEST_ROWS, 256 * FEWEST_ROWS)],  # the least in which ln³ n is well under √n
+        apply=replicate,
+        allowed=lambda few, many: (math.log(many) / math.log(few)) ** 3,
     )
-    statement = "As the rows are replicated, median queries grow no faster than ln³ n."
-    operation.add("cost_rows", "cost", statement, DERIVED, stretch=stretch)

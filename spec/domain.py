@@ -47,19 +47,19 @@ def ordinary(norms: Array) -> Array:
 
 def ordinary_norms(case: Case) -> bool:
     """Each norm is 0, or from 1e-3 to 1e50."""
-    norms = np.asarray(case.operation.norms(case) if case.operation.norms else 0)
+    norms = np.asarray(case.operation.norms(case))
     return bool(np.all((norms == 0) | ordinary(norms)))
 
 
 def near_centres(case: Case) -> bool:
     """Each cluster's centre (its centroid, mean or rates) has a norm of at most 1e3."""
-    (name,) = (name for name, part in case.operation.takes.items() if part.axes == "kd")
+    (name,) = (name for name, part in case.operation.takes.items() if part.axes == ("k", "d"))
     return bool(length(case.data[name]).max() <= FARTHEST_CENTRE)
 
 
 def well_conditioned(case: Case) -> bool:
     """Condition numbers are at most 1e3."""
-    conditions = case.operation.conditions(case) if case.operation.conditions else 1
+    conditions = np.asarray(case.operation.conditions(case))
     return bool(np.all(conditions <= LARGEST_CONDITION * ROUNDING))
 
 

@@ -6,9 +6,10 @@ from typing import Any, TypeAlias
 import numpy as np
 
 from qmlspec.spec.arrays import Array
-from qmlspec.spec.case import Case
-from qmlspec.spec.claim import Judge, Partner
-from qmlspec.spec.operation import Operation, Part
+from qmlspec.spec.case import Case, SomeCase
+from qmlspec.spec.claims import Judge, Pairing, Partner, Rate
+from qmlspec.spec.operations import Operation
+from qmlspec.spec.parts import Indices, Part
 from qmlspec.spec.sources import TRIANGLE
 
 Move: TypeAlias = Callable[[Array, int], Array]
@@ -34,7 +35,7 @@ def rotation(case: Case) -> Partner:
     def forth(array: Array, part: Part) -> Array:
         turned = _along(array, part, "d", by(turn))
         # Rounding must not cost a covariance its symmetry.
-        return (turned + turned.swapaxes(-1, -2)) / 2 if part.axes.endswith("dd") else turned
+        return (turned + turned.swapaxes(-1, -2)) / 2 if part.square else turned
 
     return _partner(case, forth, lambda array, part: _along(array, part, "d", by(turn.T)))
 
@@ -43,7 +44,7 @@ def reordered(case: Case, name: str, order: Array) -> Partner:
     """The case with the named axis in another order."""
 
     def back(array: Array, part: Part) -> Array:
-        if part.indexes == name:
+        if isinstance(part, Indices) and part.into == name:
             valid = np.isin(array, order)
             return np.where(valid, order[np.where(valid, array, 0).astype(int)], -1)
         return _along(array, part, name, lambda values, axis: values.take(order.argsort(), axis))
@@ -55,19 +56,21 @@ def reordered(case: Case, name: str, order: Array) -> Partner:
 
 
 def invariant(
-    operation: Operation, *symmetries: Callable[[Case], Partner], judge: Judge | None = None
+    operation: Operation[SomeCase],
+    *symmetries: Callable[[SomeCase], Partner],
+    judge: Judge | None = None,
 ) -> None:
     """Claim that the operation commutes with each symmetry, as nearly as its bounds imply."""
     for symmetry in symmetries:
         operation.add(
+            Rate,
             symmetry.__name__,
-            "rate",
             f"{symmetry.__doc__} moves the answer with it, to within twice the bounds, "
             "except with probability 2Δ.",
             TRIANGLE,
             judge=judge or operation.apart,
             chance=lambda case: 2 * case.failure,
-            partner=symmetry,
+            pairing=Pairing(symmetry),
         )
 
 

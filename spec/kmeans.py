@@ -1,24 +1,43 @@
 """q-means: choosing a seed, one δ-k-means step, and a whole fit."""
 
-from typing import Any, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 
 from qmlspec.spec.arrays import Array
 from qmlspec.spec.case import Case, per_case
-from qmlspec.spec.claim import Partner
+from qmlspec.spec.claims import RIVAL
 from qmlspec.spec.cost import cost_in_rows
 from qmlspec.spec.domain import near_centres, normalised_rows, root_eta, row_norms
 from qmlspec.spec.invariance import cluster_order, invariant, rotation, row_order
-from qmlspec.spec.operation import Part, operation, unit
+from qmlspec.spec.operations import operation
 from qmlspec.spec.outcomes import NO_ANSWER, Drawn, Within, all_of, length
+from qmlspec.spec.parts import Indices, Part
 from qmlspec.spec.sources import CONTRACT, DERIVED, QMEANS, TRIANGLE
 
+CHAPTER = 8
 Clustering: TypeAlias = tuple[Array, Array]
 LONGEST_FIT = 10
+
+
+class Seeding(Case):
+    """Rows, of which some are centres already."""
+
+    V: Annotated[Array, Part("nd")]
+    chosen: Annotated[Array, Indices("k", into="n")]
+    epsilon: float
+
+
+class Start(Case):
+    """Rows, and the centroids to start from."""
+
+    V: Annotated[Array, Part("nd")]
+    centroids: Annotated[Array, Part("kd")]
+    delta: float
+
+
 STEP: dict[str, Any] = {
-    "takes": {"V": Part("nd"), "centroids": Part("kd")},
-    "returns": {"labels": Part("n", integer=True, indexes="k"), "centroids": Part("kd")},
+    "returns": {"labels": Indices("n", into="k"), "centroids": Part("kd")},
     "precisions": {"delta": root_eta},
     "norms": row_norms,
 }
@@ -41,17 +60,17 @@ def _index(values: Array, count: int) -> Array:
     return np.where((values >= 0) & (values < count) & (values % 1 == 0), values, -1).astype(int)
 
 
-def some_row_apart(case: Case) -> bool:
+def some_row_apart(case: Seeding) -> bool:
     """`chosen` holds distinct row indices, and some row is at least 0.1√η from them all."""
     apart = squared_distances(case.V, case.V[case.chosen]).min(axis=1).max()
     return len(set(case.chosen)) == len(case.chosen) and bool(apart >= 0.01 * root_eta(case) ** 2)
 
 
 @operation(
-    takes={"V": Part("nd"), "chosen": Part("k", integer=True, indexes="n")},
-    returns={"row": Part(integer=True, indexes="n")},
-    precisions={"epsilon": unit},
-    others=(),
+    takes=Seeding,
+    returns={"row": Indices(into="n")},
+    precisions={"epsilon": 1},
+    may_fail=False,
     norms=row_norms,
     requirements=[normalised_rows, some_row_apart],
 )
@@ -61,20 +80,20 @@ def kmeans_next_seed(V: Array, chosen: Array) -> Array:
     return np.asarray(nearest / nearest.sum())
 
 
-@kmeans_next_seed.claim(f"{QMEANS}; corrected as {DERIVED}", "law")
-def seeding_law(case: Case, row: Array, exact: Array) -> Drawn:
+@kmeans_next_seed.law(f"{QMEANS}; corrected as {DERIVED}")
+def seeding_law(case: Seeding, row: Array, exact: Array) -> Drawn:
     """The row's law is within ε, in total variation, of Dᵢ² / Σ D², where Dᵢ is the distance
     to the nearest of all the chosen rows."""
     return Drawn(_index(row, len(case.V)), exact, case.epsilon)
 
 
-@kmeans_next_seed.claim(CONTRACT, "always")
-def valid_row(case: Case, row: Array, exact: Array) -> Within:
+@kmeans_next_seed.always(CONTRACT)
+def valid_row(case: Seeding, row: Array, exact: Array) -> Within:
     """The result is the index of a row."""
     return Within(1.0 * (_index(row, len(case.V)) < 0), 0.0)
 
 
-@operation(**STEP, requirements=[normalised_rows, near_centres])
+@operation(takes=Start, **STEP, requirements=[normalised_rows, near_centres])
 def kmeans_step(V: Array, centroids: Array) -> Clustering:
     """Label each row by its nearest centroid, then move each centroid to its rows' mean."""
     labels = squared_distances(V, centroids).argmin(axis=1)
@@ -82,60 +101,60 @@ def kmeans_step(V: Array, centroids: Array) -> Clustering:
 
 
 @per_case
-def _distances(case: Case) -> Array:
+def _distances(case: Start) -> Array:
     return squared_distances(case.V, case.centroids)
 
 
-def _excess(case: Case, labels: Array) -> Array:
+def _excess(case: Start, labels: Array) -> Array:
     """How much further each row is from its label's centroid than from the nearest."""
     distances, index = _distances(case), _index(labels, len(case.centroids))
     excess = distances[np.arange(len(distances)), index] - distances.min(axis=1)
     return np.where(index < 0, NO_ANSWER, excess)
 
 
-def _drift(case: Case, answer: Clustering) -> Array:
+def _drift(case: Start, answer: Clustering) -> Array:
     """Each returned centroid, less the mean of the rows that were given its label."""
     labels, centroids = answer
     return np.asarray(centroids - cluster_means(case.V, labels, centroids))
 
 
 @kmeans_step.claim(QMEANS)
-def labels(case: Case, answer: Clustering, exact: Clustering) -> Within:
+def labels(case: Start, answer: Clustering, exact: Clustering) -> Within:
     """Every row's label has a squared distance within δ of the least, except with
     probability Δ."""
     return Within(_excess(case, answer[0]), case.delta, case.scale("delta"))
 
 
 @kmeans_step.claim(QMEANS)
-def centroids(case: Case, answer: Clustering, exact: Clustering) -> Within:
+def centroids(case: Start, answer: Clustering, exact: Clustering) -> Within:
     """Every centroid is within δ/2 of the mean of the rows returned with its label, except with
     probability Δ. An empty cluster's may be any finite point."""
     return Within(length(_drift(case, answer)), case.delta / 2, case.scale("delta"))
 
 
 @per_case
-def _guaranteed_margins(case: Case) -> Array:
+def _guaranteed_margins(case: Start) -> Array:
     between = squared_distances(case.centroids, case.centroids)
     separation = np.sqrt(between[~np.eye(len(between), dtype=bool)].min(initial=1e6))
     return np.asarray(separation * (separation - 2 * np.sqrt(_distances(case).min(axis=1))))
 
 
 @kmeans_step.claim(DERIVED)
-def well_clusterable(case: Case, answer: Clustering, exact: Clustering) -> Within:
+def well_clusterable(case: Start, answer: Clustering, exact: Clustering) -> Within:
     """With centroids ξ apart, a row within β of one gets its label whenever δ < ξ(ξ − 2β),
     except with probability Δ."""
     mislabelled = answer[0] != exact[0]
     return Within(mislabelled * _guaranteed_margins(case), case.delta, case.scale("delta"))
 
 
-def _steps_apart(case: Case, first: Clustering, second: Clustering) -> Within | None:
+def _steps_apart(case: Start, first: Clustering, second: Clustering) -> Within | None:
     # Two legal labels differ by at most δ in squared distance, and two drifts by δ/2 + δ/2.
     costs = abs(_excess(case, first[0]) - _excess(case, second[0]))
     drifts = length(_drift(case, first) - _drift(case, second))
     return all_of(Within(gap, case.delta, 2 * case.scale("delta")) for gap in (costs, drifts))
 
 
-def _shares(case: Case) -> Array:
+def _shares(case: Start) -> Array:
     return np.bincount(case.exact[0], minlength=len(case.centroids)) / len(case.V)
 
 
@@ -154,7 +173,7 @@ def lloyd_path(V: Array, start: Array) -> list[Clustering]:
 
 
 @per_case
-def largest_safe_delta(case: Case) -> float:
+def largest_safe_delta(case: Start) -> float:
     """The δ below which no error within the bounds can change a label or end the fit early."""
     path = lloyd_path(case.V, case.centroids)
     starts = [case.centroids] + [centroids for _, centroids in path[:-1]]
@@ -173,26 +192,26 @@ def largest_safe_delta(case: Case) -> float:
     return float(min(limits))
 
 
-def separated(case: Case) -> bool:
+def separated(case: Start) -> bool:
     """Along Lloyd's path from the start, no cluster is empty, no error within the bounds can
     change a label, and while labels still change the centroids move well over δ."""
     return bool(case.delta < largest_safe_delta(case))
 
 
-@operation(**STEP, requirements=[normalised_rows, near_centres, separated])
+@operation(takes=Start, **STEP, requirements=[normalised_rows, near_centres, separated])
 def kmeans_fit(V: Array, centroids: Array) -> Clustering:
     """The fixed point that Lloyd's steps reach from the given centroids."""
     return lloyd_path(V, centroids)[-1]
 
 
 @kmeans_fit.claim(DERIVED)
-def final_labels(case: Case, answer: Clustering, exact: Clustering) -> Within:
+def final_labels(case: Start, answer: Clustering, exact: Clustering) -> Within:
     """Every row has the label that it has at the fixed point, except with probability Δ."""
     return Within(np.sum(answer[0] != exact[0], axis=-1), 0.0)
 
 
 @kmeans_fit.claim(DERIVED, metric=True)
-def final_centroids(case: Case, answer: Clustering, exact: Clustering) -> Within:
+def final_centroids(case: Start, answer: Clustering, exact: Clustering) -> Within:
     """Every centroid is within δ/2 of the fixed point's, except with probability Δ."""
     return Within(length(answer[1] - exact[1]), case.delta / 2, case.scale("delta"))
 
@@ -201,14 +220,14 @@ kmeans_fit.joint()
 kmeans_fit.agreement()
 
 
-@kmeans_fit.claim(TRIANGLE, partner=Partner, rival=True)
-def same_clustering(case: Case, first: Clustering, second: Clustering) -> Within:
+@kmeans_fit.claim(TRIANGLE, pairing=RIVAL)
+def same_clustering(case: Start, first: Clustering, second: Clustering) -> Within:
     """Two fits label every row alike, and so are equally accurate, except with probability 2Δ."""
     return Within(np.sum(first[0] != second[0], axis=-1), 0.0)
 
 
-@kmeans_step.claim(CONTRACT, "always")
-@kmeans_fit.claim(CONTRACT, "always")
-def valid_labels(case: Case, answer: Clustering, exact: Clustering) -> Within:
+@kmeans_step.always(CONTRACT)
+@kmeans_fit.always(CONTRACT)
+def valid_labels(case: Start, answer: Clustering, exact: Clustering) -> Within:
     """Every label is a whole number from 0 to k − 1."""
     return Within(np.sum(_index(answer[0], len(case.centroids)) < 0, axis=-1), 0.0)

@@ -1,13 +1,49 @@
 """Singular values, products, solutions and determinants of a block-encoded matrix."""
 
+from typing import Annotated
+
 import numpy as np
 
 from qmlspec.spec.arrays import Array
 from qmlspec.spec.case import Case, per_case
 from qmlspec.spec.domain import condition, not_zero, ordinary_norms, well_conditioned
-from qmlspec.spec.operation import Part, operation, unit
+from qmlspec.spec.operations import operation
 from qmlspec.spec.outcomes import STRUCTURE, Within, length
+from qmlspec.spec.parts import Part
 from qmlspec.spec.sources import CONTRACT, DERIVED, NOTES
+
+CHAPTER = 7
+
+
+class Request(Case):
+    """What the routines here have in common."""
+
+    epsilon: float
+
+
+class Matrix(Request):
+    """Any matrix."""
+
+    A: Annotated[Array, Part("nd")]
+
+
+class Product(Matrix):
+    """A matrix, and a vector to multiply."""
+
+    x: Annotated[Array, Part("d")]
+
+
+class System(Request):
+    """A square matrix, and a right-hand side."""
+
+    A: Annotated[Array, Part("dd")]
+    b: Annotated[Array, Part("d")]
+
+
+class Definite(Request):
+    """A positive definite matrix."""
+
+    S: Annotated[Array, Part("dd")]
 
 
 @per_case
@@ -28,8 +64,9 @@ def matrix_condition(case: Case) -> float:
 
 
 @operation(
-    takes={"A": Part("nd")},
-    returns={"values": Part("m")},
+    takes=Matrix,
+    returns={"values": Part(["min(n, d)"])},
+    axes={"min(n, d)": lambda case: min(case.A.shape)},
     precisions={"epsilon": matrix_norm},
     norms=norms,
     conditions=matrix_condition,
@@ -41,12 +78,12 @@ def singular_values(A: Array) -> Array:
 
 
 @singular_values.claim(NOTES, metric=True)
-def additive_error(case: Case, values: Array, exact: Array) -> Within:
+def additive_error(case: Matrix, values: Array, exact: Array) -> Within:
     """Every singular value is within ε, except with probability Δ for them all."""
     return Within(abs(values - exact), case.epsilon, case.scale("epsilon"))
 
 
-@singular_values.claim(CONTRACT, "always")
+@singular_values.always(CONTRACT)
 def descending(case: Case, values: Array, exact: Array) -> Within:
     """The values descend, to within 1e-6 of the largest."""
     rise = np.diff(values, prepend=values[:, :1])
@@ -60,9 +97,9 @@ def visible_product(case: Case) -> bool:
 
 
 @operation(
-    takes={"A": Part("nd"), "x": Part("d")},
+    takes=Product,
     returns={"product": Part("n")},
-    precisions={"epsilon": unit},
+    precisions={"epsilon": 1},
     norms=norms,
     conditions=matrix_condition,
     requirements=[ordinary_norms, visible_product],
@@ -73,9 +110,9 @@ def multiply(A: Array, x: Array) -> Array:
 
 
 @operation(
-    takes={"A": Part("dd"), "b": Part("d")},
+    takes=System,
     returns={"solution": Part("d")},
-    precisions={"epsilon": unit},
+    precisions={"epsilon": 1},
     norms=norms,
     conditions=matrix_condition,
     requirements=[not_zero, ordinary_norms, well_conditioned],
@@ -87,22 +124,22 @@ def solve(A: Array, b: Array) -> Array:
 
 @multiply.claim(f"{NOTES}; constants {DERIVED}", metric=True)
 @solve.claim(f"{NOTES}; constants {DERIVED}", metric=True)
-def relative_error(case: Case, estimate: Array, exact: Array) -> Within:
+def relative_error(case: Request, estimate: Array, exact: Array) -> Within:
     """‖estimate − y‖ ≤ ε‖y‖, norm and sign included, except with probability Δ."""
     size = float(length(case.exact))
     # y itself is known only to rounding, magnified by a condition number of up to 1e3.
     return Within(length(estimate - exact), case.epsilon * size, max(1.0, size))
 
 
-def positive_definite(case: Case) -> bool:
+def positive_definite(case: Definite) -> bool:
     """S is symmetric and positive definite."""
     return np.array_equal(case.S, case.S.T) and bool(np.linalg.eigvalsh(case.S)[0] > 0)
 
 
 @operation(
-    takes={"S": Part("dd")},
+    takes=Definite,
     returns={"estimate": Part()},
-    precisions={"epsilon": unit},
+    precisions={"epsilon": 1},
     norms=norms,
     conditions=matrix_condition,
     requirements=[ordinary_norms, positive_definite, well_conditioned],
@@ -113,7 +150,7 @@ def log_determinant(S: Array) -> float:
 
 
 @log_determinant.claim(f"{NOTES}; budget {DERIVED}", metric=True)
-def absolute_error(case: Case, estimate: Array, exact: Array) -> Within:
+def absolute_error(case: Definite, estimate: Array, exact: Array) -> Within:
     """|estimate − ln det S| ≤ ε, except with probability Δ."""
     # Each of the d logarithms carries its own rounding.
     return Within(abs(estimate - exact), case.epsilon, len(case.S))

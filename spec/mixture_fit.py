@@ -4,14 +4,22 @@ import numpy as np
 
 from qmlspec.spec import mixtures
 from qmlspec.spec.arrays import Array
-from qmlspec.spec.case import Case, per_case
-from qmlspec.spec.claim import Partner
+from qmlspec.spec.case import per_case
+from qmlspec.spec.claims import RIVAL
 from qmlspec.spec.domain import root_eta
-from qmlspec.spec.mixtures import Model, em_step, log_joint, mahalanobis, mean_log_likelihood
-from qmlspec.spec.operation import operation
+from qmlspec.spec.mixtures import (
+    MixtureStep,
+    Model,
+    em_step,
+    log_joint,
+    mahalanobis,
+    mean_log_likelihood,
+)
+from qmlspec.spec.operations import operation
 from qmlspec.spec.outcomes import NO_ANSWER, Within
 from qmlspec.spec.sources import CONTRACT, DERIVED
 
+CHAPTER = 10
 LONGEST_FIT = 8
 LEAST_VARIANCE = 2e-3
 """Fit loops floor eigenvalues, commonly at up to 1e-3. That must not move the fixed point."""
@@ -36,11 +44,11 @@ def _moved(old: Model, new: Model) -> float:
 
 
 @per_case
-def _path(case: Case) -> list[Model]:
+def _path(case: MixtureStep) -> list[Model]:
     return em_path(*case.data.values())
 
 
-def log_joint_drift(case: Case) -> Array | None:
+def log_joint_drift(case: MixtureStep) -> Array | None:
     """The most that errors within the bounds can change each ln θⱼ N(vᵢ) at the fixed point."""
     weights, means, covariances = _path(case)[-1]
     least = np.linalg.eigvalsh(covariances)[:, 0]
@@ -53,7 +61,7 @@ def log_joint_drift(case: Case) -> Array | None:
     return np.asarray((quadratic + volume) / 2 - np.log1p(-case.delta_theta / weights))
 
 
-def separated(case: Case) -> bool:
+def separated(case: MixtureStep) -> bool:
     """EM ends within 8 steps, with eigenvalues of 2e-3 or more. Every row keeps its likeliest
     component throughout, and ends with log-odds of 20 that no error within the bounds can
     lower further. Until the end is reached, each step gains 0.1 in mean log-likelihood."""
@@ -78,6 +86,7 @@ def _least_odds(logits: Array, own: Array) -> float:
 
 
 @operation(
+    takes=MixtureStep,
     **mixtures.MIXTURE,
     returns=mixtures.MODEL,
     precisions=mixtures.EM_PRECISIONS,
@@ -90,7 +99,7 @@ def em_fit(V: Array, weights: Array, means: Array, covariances: Array) -> Model:
 
 for part in (mixtures.weights, mixtures.means, mixtures.covariances):
     em_fit.claim(DERIVED, metric=True)(part)
-em_fit.claim(CONTRACT, "always")(mixtures.valid_model)
+em_fit.always(CONTRACT)(mixtures.valid_model)
 em_fit.joint()
 em_fit.agreement()
 
@@ -99,8 +108,8 @@ def _usable(model: Model) -> bool:
     return bool(model[0].min() > 0 and np.linalg.eigvalsh(model[2]).min() > 1e-12)
 
 
-@em_fit.claim(DERIVED, partner=Partner, rival=True)
-def same_likelihood(case: Case, first: Model, second: Model) -> Within | None:
+@em_fit.claim(DERIVED, pairing=RIVAL)
+def same_likelihood(case: MixtureStep, first: Model, second: Model) -> Within | None:
     """Two fits' mean log-likelihoods differ by at most twice what the bounds can move it from
     the fixed point's, except with probability 2Δ."""
     drift = log_joint_drift(case)
@@ -118,8 +127,8 @@ def same_likelihood(case: Case, first: Model, second: Model) -> Within | None:
     return Within(np.array(gaps), 2 * bound)
 
 
-@em_fit.claim(DERIVED, partner=Partner, rival=True)
-def same_clustering(case: Case, first: Model, second: Model) -> Within:
+@em_fit.claim(DERIVED, pairing=RIVAL)
+def same_clustering(case: MixtureStep, first: Model, second: Model) -> Within:
     """Two fits give every row the same likeliest component, and so are equally accurate, except
     with probability 2Δ."""
     differences = [

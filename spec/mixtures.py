@@ -1,7 +1,7 @@
 """Gaussian mixtures: responsibilities, likelihood, one step of EM, and a whole fit."""
 
 import math
-from typing import Any, TypeAlias
+from typing import Annotated, Any, TypeAlias
 
 import numpy as np
 
@@ -17,16 +17,49 @@ from qmlspec.spec.domain import (
     well_conditioned,
 )
 from qmlspec.spec.invariance import cluster_order, invariant, rotation, row_order
-from qmlspec.spec.operation import Part, operation, unit
+from qmlspec.spec.operations import Measure, operation
 from qmlspec.spec.outcomes import STRUCTURE, Within, all_of, length
+from qmlspec.spec.parts import Part
 from qmlspec.spec.soft_maximum import off_simplex, softmax
 from qmlspec.spec.sources import CONTRACT, DERIVED, QEM
 
+CHAPTER = 9
 Model: TypeAlias = tuple[Array, ...]
 DEAD_WEIGHT = 1e-9 * (1 + 1e-3)  # a weight that rounding could put under 1e-9 is excused too
 WEIGHTS = Part("k", normalise=lambda weights: weights / weights.sum())
 MODEL = {"weights": WEIGHTS, "means": Part("kd"), "covariances": Part("kdd")}
-EM_PRECISIONS = {"delta_theta": unit, "delta_mu": root_eta}
+EM_PRECISIONS: dict[str, Measure[Case] | float] = {"delta_theta": 1, "delta_mu": root_eta}
+
+
+class Weighted(Case):
+    """Rows, and the weights of a mixture's components."""
+
+    V: Annotated[Array, Part("nd")]
+    weights: Annotated[Array, WEIGHTS]
+
+
+class Step(Weighted):
+    """A step of EM is asked for, in any family."""
+
+    delta_theta: float
+    delta_mu: float
+
+
+class Mixture(Weighted):
+    """Rows, and a Gaussian mixture."""
+
+    means: Annotated[Array, Part("kd")]
+    covariances: Annotated[Array, Part("kdd")]
+
+
+class MixtureQuery(Mixture):
+    """Something is asked about the mixture as it is."""
+
+    epsilon: float
+
+
+class MixtureStep(Mixture, Step):
+    """A better Gaussian mixture is asked for."""
 
 
 def mahalanobis(V: Array, means: Array, covariances: Array) -> Array:
@@ -54,40 +87,39 @@ def weighted_means(V: Array, shares: Array) -> tuple[Array, Array, Array]:
 
 
 @per_case
-def spectra(case: Case) -> Array:
+def spectra(case: Mixture) -> Array:
     """The eigenvalues of each covariance, least first."""
     return np.linalg.eigvalsh(case.covariances)
 
 
 @per_case
-def _largest_mahalanobis(case: Case) -> float:
+def _largest_mahalanobis(case: Mixture) -> float:
     return float(mahalanobis(case.V, case.means, case.covariances).max())
 
 
 def rounding(case: Case) -> float:
     """The scale of rounding: no log-density is known more closely than its largest term."""
-    return max(1.0, _largest_mahalanobis(case)) if "covariances" in case.data else 1.0
+    return max(1.0, _largest_mahalanobis(case)) if isinstance(case, Mixture) else 1.0
 
 
-def valid_weights(case: Case) -> bool:
+def valid_weights(case: Weighted) -> bool:
     """The weights are on the simplex, and may be 0."""
     return bool(off_simplex(case.weights) <= 1e-14)
 
 
-def valid_covariances(case: Case) -> bool:
+def valid_covariances(case: Mixture) -> bool:
     """The covariances are symmetric and positive definite, with norms from 1e-3 to 1e50."""
     least, largest = spectra(case)[:, 0], spectra(case)[:, -1]
     symmetric = np.array_equal(case.covariances, case.covariances.swapaxes(1, 2))
     return symmetric and bool(np.all(least > 0) and np.all(ordinary(largest)))
 
 
-def within_reach(case: Case) -> bool:
+def within_reach(case: Mixture) -> bool:
     """Squared Mahalanobis distances are at most 1e6."""
     return _largest_mahalanobis(case) <= 1e6
 
 
 MIXTURE: dict[str, Any] = {
-    "takes": {"V": Part("nd"), **MODEL},
     "norms": row_norms,
     "conditions": lambda case: spectra(case)[:, -1] / spectra(case)[:, 0],
 }
@@ -102,10 +134,11 @@ REQUIREMENTS = (
 
 
 @operation(
+    takes=MixtureQuery,
     **MIXTURE,
     returns={"responsibilities": Part("nk")},
-    precisions={"epsilon": unit},
-    requirements=list(REQUIREMENTS),
+    precisions={"epsilon": 1},
+    requirements=REQUIREMENTS,
 )
 def responsibilities(V: Array, weights: Array, means: Array, covariances: Array) -> Array:
     """rᵢⱼ = θⱼ N(vᵢ; μⱼ, Σⱼ) / Σₗ θₗ N(vᵢ; μₗ, Σₗ)."""
@@ -113,16 +146,17 @@ def responsibilities(V: Array, weights: Array, means: Array, covariances: Array)
 
 
 @responsibilities.claim(QEM, metric=True)
-def entry_error(case: Case, estimate: Array, exact: Array) -> Within:
+def entry_error(case: MixtureQuery, estimate: Array, exact: Array) -> Within:
     """Every responsibility is within ε, except with probability Δ for them all."""
     return Within(abs(estimate - exact), case.epsilon, rounding(case))
 
 
 @operation(
+    takes=MixtureQuery,
     **MIXTURE,
     returns={"estimate": Part()},
-    precisions={"epsilon": unit},
-    requirements=list(REQUIREMENTS),
+    precisions={"epsilon": 1},
+    requirements=REQUIREMENTS,
 )
 def mean_log_likelihood(V: Array, weights: Array, means: Array, covariances: Array) -> float:
     """The mean over the rows of ln Σⱼ θⱼ N(vᵢ; μⱼ, Σⱼ)."""
@@ -130,12 +164,14 @@ def mean_log_likelihood(V: Array, weights: Array, means: Array, covariances: Arr
 
 
 @mean_log_likelihood.claim(DERIVED, metric=True)
-def additive_error(case: Case, estimate: Array, exact: Array) -> Within:
+def additive_error(case: MixtureQuery, estimate: Array, exact: Array) -> Within:
     """The estimate is within ε of the mean of ln p(vᵢ), except with probability Δ."""
     return Within(abs(estimate - exact), case.epsilon, rounding(case))
 
 
-@operation(**MIXTURE, returns=MODEL, precisions=EM_PRECISIONS, requirements=list(REQUIREMENTS))
+@operation(
+    takes=MixtureStep, **MIXTURE, returns=MODEL, precisions=EM_PRECISIONS, requirements=REQUIREMENTS
+)
 def em_step(V: Array, weights: Array, means: Array, covariances: Array) -> Model:
     """One maximum-likelihood step, with no regularisation."""
     shares = responsibilities.exact(V, weights, means, covariances)
@@ -144,29 +180,29 @@ def em_step(V: Array, weights: Array, means: Array, covariances: Array) -> Model
     return weights, means, (parts.T[:, None] * centred.swapaxes(1, 2)) @ centred
 
 
-def _alive(case: Case) -> Array:
+def _alive(case: Step) -> Array:
     return np.asarray(case.exact[0] >= DEAD_WEIGHT)
 
 
-def weights(case: Case, model: Model, exact: Model) -> Within:
+def weights(case: Step, model: Model, exact: Model) -> Within:
     """‖θ̄ − θ‖₂ ≤ δθ, except with probability Δ."""
     return Within(length(model[0] - exact[0]), case.delta_theta, rounding(case))
 
 
-def means(case: Case, model: Model, exact: Model) -> Within:
+def means(case: Step, model: Model, exact: Model) -> Within:
     """‖μ̄ⱼ − μⱼ‖₂ ≤ δμ for every component of weight 1e-9 or more, except with probability Δ."""
     error = _alive(case) * length(model[1] - exact[1])
     return Within(error, case.delta_mu, root_eta(case) * rounding(case))
 
 
-def covariances(case: Case, model: Model, exact: Model) -> Within:
+def covariances(case: Step, model: Model, exact: Model) -> Within:
     """‖Σ̄ⱼ − Σⱼ‖_F ≤ δμ√η for every component of weight 1e-9 or more, except with
     probability Δ."""
     error = _alive(case) * length(model[2] - exact[2], 2)
     return Within(error, case.delta_mu * root_eta(case), root_eta(case) * rounding(case))
 
 
-def valid_model(case: Case, model: Model, exact: Model) -> Within | None:
+def valid_model(case: Mixture, model: Model, exact: Model) -> Within | None:
     """The weights are on the simplex to 1e-6, and the covariances symmetric and positive
     semi-definite to 1e-6 η."""
     sigma, tolerance = model[2], STRUCTURE * root_eta(case) ** 2
@@ -180,7 +216,7 @@ def valid_model(case: Case, model: Model, exact: Model) -> Within | None:
 em_step.claim(QEM, metric=True)(weights)
 em_step.claim(QEM, metric=True)(means)
 em_step.claim(f"{QEM}; budget {DERIVED}", metric=True)(covariances)
-em_step.claim(CONTRACT, "always")(valid_model)
+em_step.always(CONTRACT)(valid_model)
 em_step.joint()
 cost_in_rows(em_step, lambda case: case.exact[0])
 invariant(em_step, row_order, cluster_order, rotation)

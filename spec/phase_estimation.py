@@ -1,22 +1,34 @@
 """Phase estimation. Phases live on a circle of circumference 1."""
 
+from typing import Annotated
+
 from qmlspec.spec.arrays import Array
 from qmlspec.spec.case import Case
 from qmlspec.spec.cost import cost_in_precision
-from qmlspec.spec.operation import Part, operation, unit
+from qmlspec.spec.operations import operation
 from qmlspec.spec.outcomes import Within
+from qmlspec.spec.parts import Part
 from qmlspec.spec.sources import NOTES
 
+CHAPTER = 4
 
-def one_turn(case: Case) -> bool:
+
+class Phase(Case):
+    """A phase, in turns."""
+
+    phi: Annotated[float, Part()]
+    epsilon: float
+
+
+def one_turn(case: Phase) -> bool:
     """0 ≤ phi < 1."""
     return bool(0 <= case.phi < 1)
 
 
 @operation(
-    takes={"phi": Part()},
+    takes=Phase,
     returns={"estimate": Part()},
-    precisions={"epsilon": unit},
+    precisions={"epsilon": 1},
     requirements=[one_turn],
 )
 def phase(phi: float) -> float:
@@ -25,7 +37,7 @@ def phase(phi: float) -> float:
 
 
 @phase.claim(NOTES, metric=True)
-def circular_error(case: Case, estimate: Array, exact: Array) -> Within:
+def circular_error(case: Phase, estimate: Array, exact: Array) -> Within:
     """The estimate is within ε of phi, measured round the circle, except with probability Δ."""
     return Within(abs((estimate - exact + 0.5) % 1 - 0.5), case.epsilon)
 

@@ -1,20 +1,32 @@
 """Slow feature analysis, of a time series or of classes."""
 
 import math
+from typing import Annotated
 
 import numpy as np
 
 from qmlspec.spec.arrays import Array
 from qmlspec.spec.case import Case, per_case
-from qmlspec.spec.claim import Partner
+from qmlspec.spec.claims import RIVAL, Partner
 from qmlspec.spec.domain import ordinary_norms, row_norms
 from qmlspec.spec.invariance import invariant, reordered, rotation
-from qmlspec.spec.operation import Part, operation, unit
+from qmlspec.spec.operations import operation
 from qmlspec.spec.outcomes import Within, length
+from qmlspec.spec.parts import Count, Integers, Part
 from qmlspec.spec.sources import DERIVED, QSFA
 
+CHAPTER = 12
 ROUNDING = 1e3
 """Whitening magnifies rounding by the condition number, so errors are known to 1e-9."""
+
+
+class Signals(Case):
+    """Rows in time order or, with labels, in classes; and how many features to find."""
+
+    X: Annotated[Array, Part("nd")]
+    labels: Annotated[Array | None, Integers("n", optional=True)]
+    k: Annotated[int, Count("k")]
+    epsilon: float
 
 
 def differences(Y: Array, labels: Array | None) -> Array:
@@ -47,39 +59,39 @@ def all_features(X: Array, labels: Array | None) -> tuple[Array, Array]:
 
 
 @per_case
-def _speeds(case: Case) -> Array:
+def _speeds(case: Signals) -> Array:
     return all_features(case.X, case.labels)[0]
 
 
 @per_case
-def relative_spectrum(case: Case) -> Array:
+def relative_spectrum(case: Signals) -> Array:
     """The singular values of centred X over the largest; zeros if that is under 1e-3."""
     values = np.linalg.svd(case.X - case.X.mean(axis=0), compute_uv=False)
     return np.asarray(values / values[0] if values[0] >= 1e-3 else 0 * values)
 
 
-def clear_rank(case: Case) -> bool:
+def clear_rank(case: Signals) -> bool:
     """Each singular value of centred X is above 1e-3 or below 1e-13 of the largest, and k is at
     most that rank."""
     kept, lost = relative_spectrum(case) > 1e-3, relative_spectrum(case) < 1e-13
     return bool(np.all(kept | lost) and 1 <= case.k <= kept.sum())
 
 
-def no_hidden_column(case: Case) -> bool:
+def no_hidden_column(case: Signals) -> bool:
     """A column that varies by under 1e-13 as much as the rows do varies by under 1e-10."""
     spreads = (case.X - case.X[0]).std(axis=0)
     return not np.any((spreads < 1e-13 * length(spreads)) & (spreads >= 1e-10))
 
 
-def some_pair(case: Case) -> bool:
+def some_pair(case: Signals) -> bool:
     """Some class has two rows."""
     return case.labels is None or len(set(case.labels)) < len(case.labels)
 
 
 @operation(
-    takes={"X": Part("nd"), "labels": Part("n", integer=True), "k": Part(integer=True, counts="k")},
+    takes=Signals,
     returns={"Y": Part("nk")},
-    precisions={"epsilon": unit},
+    precisions={"epsilon": 1},
     norms=row_norms,
     conditions=lambda case: 1 / max(relative_spectrum(case)[-1], 1e-300),
     requirements=[ordinary_norms, clear_rank, no_hidden_column, some_pair],
@@ -89,42 +101,42 @@ def slow_features(X: Array, labels: Array | None, k: int) -> Array:
     return all_features(X, labels)[1][:, :k]
 
 
-def _state_error(case: Case) -> float:
+def _state_error(case: Signals) -> float:
     return float(case.epsilon * math.sqrt(case.k))
 
 
-def _covariance_error(case: Case, Y: Array, entries: Array | float) -> Within:
+def _covariance_error(case: Signals, Y: Array, entries: Array | float) -> Within:
     excess = Y.swapaxes(1, 2) @ Y / len(case.X) - np.eye(case.k)
     bound = 2 * _state_error(case) + _state_error(case) ** 2
     return Within(length(np.clip(excess * entries, -1e100, 1e100), 2), bound, ROUNDING)
 
 
 @slow_features.claim(f"{QSFA}; constants {DERIVED}")
-def zero_mean(case: Case, Y: Array, exact: Array) -> Within:
+def zero_mean(case: Signals, Y: Array, exact: Array) -> Within:
     """‖mean of Y‖ ≤ ε√k, except with probability Δ."""
     return Within(length(Y.mean(axis=1)), _state_error(case), ROUNDING)
 
 
 @slow_features.claim(f"{QSFA}; constants {DERIVED}")
-def unit_variance(case: Case, Y: Array, exact: Array) -> Within:
+def unit_variance(case: Signals, Y: Array, exact: Array) -> Within:
     """The diagonal of YᵀY/n − I has norm at most 2ε√k + ε²k, except with probability Δ."""
     return _covariance_error(case, Y, np.eye(case.k))
 
 
 @slow_features.claim(f"{QSFA}; constants {DERIVED}")
-def decorrelation(case: Case, Y: Array, exact: Array) -> Within:
+def decorrelation(case: Signals, Y: Array, exact: Array) -> Within:
     """Off its diagonal, YᵀY/n has Frobenius norm at most 2ε√k + ε²k, except with probability Δ."""
     return _covariance_error(case, Y, 1 - np.eye(case.k))
 
 
 @slow_features.claim(f"{QSFA}; constants {DERIVED}")
-def whiteness(case: Case, Y: Array, exact: Array) -> Within:
+def whiteness(case: Signals, Y: Array, exact: Array) -> Within:
     """‖YᵀY/n − I‖_F ≤ 2ε√k + ε²k, except with probability Δ."""
     return _covariance_error(case, Y, 1.0)
 
 
 @slow_features.claim(f"{QSFA}; constants {DERIVED}")
-def slowness(case: Case, Y: Array, exact: Array) -> Within:
+def slowness(case: Signals, Y: Array, exact: Array) -> Within:
     """√(ΣΔ(Y)) exceeds its optimum by at most ε√(k Δmax), where Δmax is the largest Δ of any
     unit-variance signal on these rows, except with probability Δ."""
     excess = length(differences(Y, case.labels), 2) - length(differences(exact, case.labels), 2)
@@ -132,7 +144,7 @@ def slowness(case: Case, Y: Array, exact: Array) -> Within:
     return Within(excess, bound, ROUNDING)
 
 
-def has_gap(case: Case) -> bool:
+def has_gap(case: Signals) -> bool:
     """Whether the k slowest features span one definite subspace."""
     speeds, k = _speeds(case), case.k
     # Where every Δ is next to nothing, a gap between them is only rounding.
@@ -141,7 +153,7 @@ def has_gap(case: Case) -> bool:
 
 
 @slow_features.claim(QSFA, metric=True)
-def subspace(case: Case, Y: Array, exact: Array) -> Within | None:
+def subspace(case: Signals, Y: Array, exact: Array) -> Within | None:
     """‖Y − Y*Q‖_F ≤ ε√(nk) for some orthogonal Q, except with probability Δ. Judged where
     λₖ₊₁ − λₖ ≥ 1e-3 λmax, or k is the rank."""
     if not has_gap(case):
@@ -151,7 +163,7 @@ def subspace(case: Case, Y: Array, exact: Array) -> Within | None:
     return Within(length(Y - exact @ left @ right, 2), size * _state_error(case), size * ROUNDING)
 
 
-def row_order(case: Case) -> Partner:
+def row_order(case: Signals) -> Partner:
     """Reordering the rows of classes, or reversing time,"""
     rows = np.arange(len(case.X))
     return reordered(case, "n", rows[::-1] if case.labels is None else case.rng().permutation(rows))
@@ -170,8 +182,8 @@ def _class_distances(Y: Array, labels: Array) -> tuple[Array, Array]:
     return np.sum(distances * members, axis=-2), np.where(members, np.inf, distances).min(axis=-2)
 
 
-@slow_features.claim(DERIVED, partner=Partner, rival=True)
-def same_accuracy(case: Case, first: Array, second: Array) -> Within | None:
+@slow_features.claim(DERIVED, pairing=RIVAL)
+def same_accuracy(case: Signals, first: Array, second: Array) -> Within | None:
     """Classified by the nearest class mean, two results differ in accuracy by no more than the
     rows that errors of ε√(nk) can carry over a boundary, except with probability 2Δ."""
     if case.labels is None or len(set(case.labels)) < 2 or not has_gap(case):

@@ -1,20 +1,29 @@
 """Softmax, and how little it moves when its logits do."""
 
 import math
+from typing import Annotated
 
 import numpy as np
 
 from qmlspec.spec.arrays import Array
 from qmlspec.spec.case import Case, per_case
-from qmlspec.spec.claim import Partner
-from qmlspec.spec.operation import Part, operation
+from qmlspec.spec.claims import Pairing, Partner
+from qmlspec.spec.operations import operation
 from qmlspec.spec.outcomes import STRUCTURE, Within, length
+from qmlspec.spec.parts import Part
 from qmlspec.spec.sources import CONTRACT, DERIVED, NOTES
 
+CHAPTER = 1
 ACCURACY = 1e-9
 
 
-def bounded_logits(case: Case) -> bool:
+class Logits(Case):
+    """The argument of a softmax."""
+
+    z: Annotated[Array, Part("d")]
+
+
+def bounded_logits(case: Logits) -> bool:
     """Logits are at most 1e4 in size."""
     return bool(np.abs(case.z).max() <= 1e4)
 
@@ -26,9 +35,9 @@ def off_simplex(probabilities: Array) -> Array:
 
 
 @operation(
-    takes={"z": Part("d")},
+    takes=Logits,
     returns={"probabilities": Part("d")},
-    others=(),
+    may_fail=False,
     norms=lambda case: length(case.z),
     requirements=[bounded_logits],
 )
@@ -38,20 +47,20 @@ def softmax(z: Array) -> Array:
     return np.asarray(weights / weights.sum(axis=-1, keepdims=True))
 
 
-@softmax.claim(CONTRACT, "always", metric=True)
-def value(case: Case, p: Array, exact: Array) -> Within:
+@softmax.always(CONTRACT, metric=True)
+def value(case: Logits, p: Array, exact: Array) -> Within:
     """Each probability is within 1e-9 of exp(zᵢ) / Σⱼ exp(zⱼ)."""
     return Within(abs(p - exact), ACCURACY)
 
 
-@softmax.claim(CONTRACT, "always")
-def simplex(case: Case, p: Array, exact: Array) -> Within:
+@softmax.always(CONTRACT)
+def simplex(case: Logits, p: Array, exact: Array) -> Within:
     """The probabilities are non-negative and sum to 1, to within 1e-6."""
     return Within(off_simplex(p), STRUCTURE)
 
 
 @per_case
-def nudged(case: Case) -> Partner:
+def nudged(case: Logits) -> Partner:
     """Nearby logits. Pulling the two largest apart is what comes nearest to the bounds."""
     rng = case.rng()
     step = rng.normal(size=case.z.shape) * rng.choice([0, 1])
@@ -60,9 +69,12 @@ def nudged(case: Case) -> Partner:
     return Partner(case.but(z=np.clip(case.z + step, -1e4, 1e4)))
 
 
-def _step(case: Case) -> tuple[float, float]:
+NUDGED = Pairing(nudged)
+
+
+def _step(case: Logits) -> tuple[float, float]:
     """The ℓ2 and ℓ∞ sizes of the nudge."""
-    step = nudged(case).case.z - case.z
+    step = nudged(case).case.data["z"] - case.z
     return float(length(step)), float(np.abs(step).max())
 
 
@@ -70,45 +82,45 @@ def _allowance(entries: float) -> float:
     return 2 * ACCURACY * entries
 
 
-@softmax.claim(DERIVED, "always", partner=nudged)
-def lipschitz(case: Case, p: Array, q: Array) -> Within:
+@softmax.always(DERIVED, pairing=NUDGED)
+def lipschitz(case: Logits, p: Array, q: Array) -> Within:
     """‖σ(z) − σ(z′)‖₂ ≤ ½ ‖z − z′‖₂."""
     return Within(length(p - q), _step(case)[0] / 2 + _allowance(math.sqrt(len(case.z))))
 
 
-@softmax.claim(DERIVED, "always", partner=nudged)
-def lipschitz_coordinate(case: Case, p: Array, q: Array) -> Within:
+@softmax.always(DERIVED, pairing=NUDGED)
+def lipschitz_coordinate(case: Logits, p: Array, q: Array) -> Within:
     """|σ(z)ᵢ − σ(z′)ᵢ| ≤ ‖z − z′‖₂ / (2√2)."""
     return Within(abs(p - q), _step(case)[0] / math.sqrt(8) + _allowance(1))
 
 
-@softmax.claim(NOTES, "always", partner=nudged)
-def lipschitz_stated(case: Case, p: Array, q: Array) -> Within:
+@softmax.always(NOTES, pairing=NUDGED)
+def lipschitz_stated(case: Logits, p: Array, q: Array) -> Within:
     """|σ(z)ᵢ − σ(z′)ᵢ| ≤ √2 ‖z − z′‖₂: the published constant, true and loose."""
     return Within(abs(p - q), math.sqrt(2) * _step(case)[0] + _allowance(1))
 
 
-@softmax.claim(DERIVED, "always", partner=nudged)
-def lipschitz_shift(case: Case, p: Array, q: Array) -> Within:
+@softmax.always(DERIVED, pairing=NUDGED)
+def lipschitz_shift(case: Logits, p: Array, q: Array) -> Within:
     """With every logit off by at most ε, each probability moves at most tanh(ε/2)."""
     return Within(abs(p - q), math.tanh(_step(case)[1] / 2) + _allowance(1))
 
 
-@softmax.claim(NOTES, "always", partner=nudged)
-def lipschitz_shift_stated(case: Case, p: Array, q: Array) -> Within:
+@softmax.always(NOTES, pairing=NUDGED)
+def lipschitz_shift_stated(case: Logits, p: Array, q: Array) -> Within:
     """With each of k logits off by at most ε, each probability moves at most √(2k) ε."""
     return Within(abs(p - q), math.sqrt(2 * len(case.z)) * _step(case)[1] + _allowance(1))
 
 
-@softmax.claim(DERIVED, "always", partner=nudged)
-def lipschitz_total(case: Case, p: Array, q: Array) -> Within:
+@softmax.always(DERIVED, pairing=NUDGED)
+def lipschitz_total(case: Logits, p: Array, q: Array) -> Within:
     """With every logit off by at most ε, ‖σ(z) − σ(z′)‖₁ ≤ 2 tanh(ε/2)."""
     bound = 2 * math.tanh(_step(case)[1] / 2) + _allowance(len(case.z))
     return Within(abs(p - q).sum(axis=-1), bound)
 
 
-@softmax.claim(DERIVED, "always", partner=nudged)
-def lipschitz_ratio(case: Case, p: Array, q: Array) -> Within:
+@softmax.always(DERIVED, pairing=NUDGED)
+def lipschitz_ratio(case: Logits, p: Array, q: Array) -> Within:
     """With every logit off by at most ε, each σ(z′)ᵢ / σ(z)ᵢ lies within exp(±2ε)."""
     growth = math.expm1(2 * _step(case)[1])
     smaller = np.maximum(np.minimum(p, q) + ACCURACY, 0)

@@ -1,15 +1,31 @@
 """The states that a QRAM prepares."""
 
+from typing import Annotated
+
 import numpy as np
 
 from qmlspec.spec.arrays import Array
 from qmlspec.spec.case import Case
 from qmlspec.spec.domain import not_zero, ordinary_norms, row_norms, vector_norms
-from qmlspec.spec.operation import Part, operation
+from qmlspec.spec.operations import operation
 from qmlspec.spec.outcomes import Within, length
+from qmlspec.spec.parts import Amplitudes, Part
 from qmlspec.spec.sources import NOTES
 
+CHAPTER = 2
 ACCURACY = 1e-6
+
+
+class Vector(Case):
+    """A vector to load."""
+
+    x: Annotated[Array, Part("d")]
+
+
+class Rows(Case):
+    """A matrix to load."""
+
+    V: Annotated[Array, Part("nd")]
 
 
 def _padded(exact: Array, like: Array, axes: int) -> Array:
@@ -18,9 +34,9 @@ def _padded(exact: Array, like: Array, axes: int) -> Array:
 
 
 @operation(
-    takes={"x": Part("d")},
-    returns={"amplitudes": Part("d", amplitudes=True)},
-    others=(),
+    takes=Vector,
+    returns={"amplitudes": Amplitudes("d")},
+    may_fail=False,
     norms=vector_norms,
     requirements=[not_zero, ordinary_norms],
 )
@@ -29,16 +45,16 @@ def prepare_state(x: Array) -> Array:
     return np.asarray(x / length(x))
 
 
-@prepare_state.claim(NOTES, "always", metric=True)
-def state(case: Case, amplitudes: Array, exact: Array) -> Within:
+@prepare_state.always(NOTES, metric=True)
+def state(case: Vector, amplitudes: Array, exact: Array) -> Within:
     """‖amplitudes − x/‖x‖‖₂ ≤ 1e-6, sign and phase included; any padding is zero."""
     return Within(length(amplitudes - _padded(exact, amplitudes, 1)), ACCURACY)
 
 
 @operation(
-    takes={"V": Part("nd")},
-    returns={"amplitudes": Part("nd", amplitudes=True)},
-    others=(),
+    takes=Rows,
+    returns={"amplitudes": Amplitudes("nd")},
+    may_fail=False,
     norms=row_norms,
     requirements=[not_zero, ordinary_norms],
 )
@@ -47,8 +63,8 @@ def prepare_matrix_state(V: Array) -> Array:
     return np.asarray(V / length(V, 2))
 
 
-@prepare_matrix_state.claim(NOTES, "always", metric=True)
-def matrix_state(case: Case, amplitudes: Array, exact: Array) -> Within:
+@prepare_matrix_state.always(NOTES, metric=True)
+def matrix_state(case: Rows, amplitudes: Array, exact: Array) -> Within:
     """‖amplitudes − V/‖V‖_F‖_F ≤ 1e-6, sign and phase included; any padding is zero."""
     return Within(length(amplitudes - _padded(exact, amplitudes, 2), 2), ACCURACY)
 

@@ -25,7 +25,7 @@ from scipy.stats import binom
 from qmlspec import conformance
 from qmlspec.conformance.adapters.limits import read_limits
 from qmlspec.conformance.adapters.worker import limit
-from qmlspec.conformance.inputs.supply import Supply
+from qmlspec.conformance.inputs.builder import InputBuilder
 from qmlspec.conformance.inputs.synthetic import Synthetic
 from qmlspec.spec.case import Case
 from qmlspec.spec.catalogue import OPERATIONS
@@ -71,8 +71,8 @@ def random_inputs(entry: Entry, seed: int, count: int) -> Iterator[Case]:
     declared = getattr(entry.adapter, "LIMITS", {}).get(operation.name, {})
     limits = read_limits({operation.name: {key: limit(v) for key, v in declared.items()}})
     usable = lambda case: operation.admits(case) and takes(entry, case)  # noqa: E731
-    supply = Supply(operation, Synthetic(), limits[operation.name], usable)
-    return (case for case, _ in supply.drawn(seed, count, WORK))
+    inputs = InputBuilder(operation, Synthetic(), limits[operation.name], usable)
+    return (case for case, _ in inputs.drawn(seed, count, WORK))
 
 
 def asserted(entry: Entry, seed: int) -> Finding:

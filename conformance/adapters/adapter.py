@@ -11,15 +11,15 @@ import numpy as np
 
 from qmlspec.conformance.adapters.answers import read_answer
 from qmlspec.conformance.adapters.connection import AdapterError, Connection
+from qmlspec.conformance.adapters.implementation import BUILT_IN, Implementation
 from qmlspec.conformance.adapters.limits import read_limits
 from qmlspec.conformance.adapters.signature import Signature, read_signature
-from qmlspec.conformance.adapters.source import BUILT_IN, Source
 from qmlspec.conformance.adapters.unchecked import unchecked
 from qmlspec.conformance.adapters.worker import PROTOCOL, encode
 from qmlspec.conformance.errors import UsageError
 from qmlspec.spec.arrays import Array
 from qmlspec.spec.case import Case, per_case
-from qmlspec.spec.catalogue import OPERATIONS
+from qmlspec.spec.catalogue import Catalogue
 
 LEAST_LOADING_SECONDS = 30
 
@@ -39,22 +39,27 @@ class AbandonedError(Exception):
 class Adapter:
     """Starts the implementation's process, and starts it again after it is lost."""
 
-    def __init__(self, source: Source, bounds: Bounds) -> None:
-        self.source, self.bounds, self.abandoned = source, bounds, False
+    def __init__(
+        self, implementation: Implementation, bounds: Bounds, catalogue: Catalogue
+    ) -> None:
+        self.implementation, self.bounds, self.abandoned = implementation, bounds, False
+        self.name, self.catalogue = implementation.name, catalogue
         try:
             self._read(self._start())
         except (AdapterError, UsageError) as error:
             self.close()
-            raise UsageError(f"cannot load {source.name}: {_with_place(error)}") from error
+            raise UsageError(f"cannot load {implementation.name}: {_with_place(error)}") from error
         except (AttributeError, KeyError, TypeError, ValueError) as error:
             self.close()
             raise UsageError(
-                f"cannot load {source.name}: its description is malformed ({error!r})"
+                f"cannot load {implementation.name}: its description is malformed ({error!r})"
             ) from error
 
     def _start(self) -> dict[str, Any]:
-        self.connection = Connection(self.source.command, self.source.folder, self.bounds.memory)
-        request = {"request": "describe", "protocol": PROTOCOL, "operations": list(OPERATIONS)}
+        self.connection = Connection(
+            self.implementation.command, self.implementation.folder, self.bounds.memory
+        )
+        request = {"request": "describe", "protocol": PROTOCOL, "operations": list(self.catalogue)}
         return self.connection.ask(
             json.dumps(request), max(self.bounds.seconds, LEAST_LOADING_SECONDS)
         )
@@ -65,15 +70,15 @@ class Adapter:
         offered = description["operations"]
         self.functions: dict[str, Signature] = {
             name: read_signature(offered[name], operation)
-            for name, operation in OPERATIONS.items()
+            for name, operation in self.catalogue.items()
             if name in offered
         }
-        self.limits = read_limits(description.get("limits") or {})
+        self.limits = read_limits(description.get("limits") or {}, self.catalogue)
         self.filter: dict[str, Any] | None = description.get("accepts")
         self.versions = {str(k): str(v) for k, v in description.get("versions", {}).items()}
         self.notes = [note for function in self.functions.values() for note in function.notes]
-        if self.source.name not in BUILT_IN:
-            self.notes += unchecked(description, OPERATIONS)
+        if self.name not in BUILT_IN:
+            self.notes += unchecked(description, self.catalogue)
 
     def close(self) -> None:
         """End the process."""
@@ -87,8 +92,10 @@ class Adapter:
 
     def dependencies(self, names: Collection[str] = ()) -> dict[str, str]:
         """Where the modules and files are that it has used so far, and the named ones."""
-        files = {n: os.path.join(self.source.folder, n) for n in names if n.startswith("./")}
-        if self.source.program or not self.connection.open:
+        files = {
+            n: os.path.join(self.implementation.folder, n) for n in names if n.startswith("./")
+        }
+        if self.implementation.program or not self.connection.open:
             return {}
         request = {"request": "dependencies", "names": [n for n in names if n not in files]}
         try:
@@ -110,7 +117,7 @@ class Adapter:
             raise type(error)(f"in accepts: {error}", error.traceback, fatal=error.fatal) from error
         if answer is None:  # taken for False, it would quietly leave these inputs unchecked
             raise UsageError(
-                f"accepts in {self.source.name} returned None for an input of "
+                f"accepts in {self.name} returned None for an input of "
                 f"{case.operation.name}: return True or False on every path"
             )
         return bool(answer)
@@ -165,17 +172,19 @@ def _with_place(error: Exception) -> str:
     return f"{error} ({lines[-1].strip()})" if lines else str(error)
 
 
-_idle: dict[Source, list[Adapter]] = {}
+_idle: dict[Implementation, list[Adapter]] = {}
 _busy: set[Adapter] = set()
 
 
 @contextlib.contextmanager
-def borrowed(source: Source, bounds: Bounds) -> Iterator[Adapter]:
+def borrowed(
+    implementation: Implementation, bounds: Bounds, catalogue: Catalogue
+) -> Iterator[Adapter]:
     """An adapter whose process stays up for the next task, since imports can be slow."""
     try:
-        adapter = _idle.setdefault(source, []).pop()
+        adapter = _idle.setdefault(implementation, []).pop()
     except IndexError:
-        adapter = Adapter(source, bounds)
+        adapter = Adapter(implementation, bounds, catalogue)
     _busy.add(adapter)
     try:
         yield adapter
@@ -186,14 +195,14 @@ def borrowed(source: Source, bounds: Bounds) -> Iterator[Adapter]:
         raise
     finally:
         _busy.discard(adapter)
-    _idle.setdefault(source, []).append(adapter)
+    _idle.setdefault(implementation, []).append(adapter)
 
 
-def release(sources: Collection[Source]) -> None:
+def release(implementations: Collection[Implementation]) -> None:
     """End every process of these implementations, also those that other threads are calling."""
     for adapter in list(_busy):
-        if adapter.source in sources:
+        if adapter.implementation in implementations:
             adapter.abandon()
-    for source in sources:
-        for adapter in _idle.pop(source, []):
+    for implementation in implementations:
+        for adapter in _idle.pop(implementation, []):
             adapter.close()

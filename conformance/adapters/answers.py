@@ -8,7 +8,7 @@ from qmlspec.conformance.adapters.connection import AdapterError
 from qmlspec.conformance.adapters.worker import decode, numeric
 from qmlspec.spec.arrays import Array
 from qmlspec.spec.case import Case
-from qmlspec.spec.operation import Part
+from qmlspec.spec.parts import Amplitudes, Complex, Part
 
 
 def read_answer(case: Case, result: Any, size: int | None) -> list[Array]:
@@ -19,12 +19,11 @@ def read_answer(case: Case, result: Any, size: int | None) -> list[Array]:
         got = f"{len(parts)} items" if isinstance(parts, list) else "one"
         raise AdapterError(f"wrong shape: expected the tuple ({', '.join(returns)}), got {got}")
     arrays = []
-    for (name, part), value in zip(returns.items(), parts, strict=True):
+    for (name, part), value, shape in zip(returns.items(), parts, case.answer_shapes, strict=True):
         try:
             array = numeric(decode(value))
         except (KeyError, TypeError, ValueError) as error:
             raise AdapterError(f"unreadable {name}: {error}") from error
-        shape = tuple(case.sizes[axis] for axis in part.axes)
         arrays.append(_read_part(name, part, array, shape, size))
     return arrays
 
@@ -35,13 +34,19 @@ def _read_part(
     expected = shape if size is None else (size, *shape)
     batch = array[None] if size is None else array
     stacked = batch.ndim == len(shape) + 1 and len(batch) == (size or 1)
-    if part.amplitudes and stacked and np.all(np.greater_equal(batch.shape[1:], shape)):
+    if (
+        isinstance(part, Amplitudes)
+        and stacked
+        and np.all(np.greater_equal(batch.shape[1:], shape))
+    ):
         return _fold_padding(batch, shape)
     if array.shape != expected:
         because = "" if size is None else f" (size={size} results, stacked on the first axis)"
         raise AdapterError(
             f"wrong shape: {name} has shape {array.shape}, expected {expected}{because}"
         )
+    if isinstance(part, Complex):
+        return batch.astype(complex)
     if batch.dtype.kind == "c" and np.any(abs(batch.imag) > 1e-12 * (1 + abs(batch.real))):
         raise AdapterError(f"wrong type: {name} is complex, and must be real")
     return np.asarray(batch.real, dtype=float)

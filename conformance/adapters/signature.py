@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from qmlspec.conformance.errors import did_you_mean
-from qmlspec.spec.operation import Operation
+from qmlspec.spec.operations import Operation
 
 ON_REQUEST = ("size", "meter")
 
@@ -20,14 +20,14 @@ class Signature:
     notes: tuple[str, ...] = ()
 
 
-def contract(operation: Operation) -> str:
+def contract(operation: Operation[Any]) -> str:
     """The function's first line, as the contract has it."""
     keywords = ["*", *operation.settings, "rng"] if operation.settings else []
     return f"def {operation.name}({', '.join([*operation.takes, *keywords])}):"
 
 
 def read_signature(
-    described: Mapping[str, Any], operation: Operation, leading: int = 0
+    described: Mapping[str, Any], operation: Operation[Any], leading: int = 0
 ) -> Signature:
     """From a list of keywords, or from Python parameters, `leading` of which precede the data."""
     usual = (*operation.settings, "rng")

@@ -4,10 +4,10 @@ from collections.abc import Iterator, Mapping
 from typing import Any
 
 from qmlspec.conformance.errors import did_you_mean
-from qmlspec.spec.operation import Operation
+from qmlspec.spec.catalogue import Catalogue
 
 
-def unchecked(description: Mapping[str, Any], operations: Mapping[str, Operation]) -> Iterator[str]:
+def unchecked(description: Mapping[str, Any], operations: Catalogue) -> Iterator[str]:
     """A note on each such name in the reply to `describe`."""
     offered, listed = description["operations"], description.get("listed", ())
     others = {name: {} for name in offered if name not in operations} | description.get(

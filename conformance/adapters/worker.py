@@ -32,9 +32,10 @@ LARGEST_RESULT = 2**24
 
 
 def encode(value: Any) -> Any:
-    """Numbers and None travel as themselves, arrays as their little-endian bytes."""
-    if not isinstance(value, np.ndarray):
+    """Real numbers and None travel as themselves, the rest as their little-endian bytes."""
+    if not isinstance(value, (np.ndarray, complex)):
         return value
+    value = np.asarray(value)
     dtype = {"i": "int64", "c": "complex128"}.get(value.dtype.kind, "float64")
     raw = value.astype(np.dtype(dtype).newbyteorder("<")).tobytes()
     return {"shape": value.shape, "dtype": dtype, "base64": base64.b64encode(raw).decode()}
@@ -45,7 +46,8 @@ def decode(value: Any) -> Any:
     if not isinstance(value, dict):
         return value
     dtype = np.dtype(value["dtype"]).newbyteorder("<")
-    return np.frombuffer(base64.b64decode(value["base64"]), dtype).reshape(value["shape"]).copy()
+    array = np.frombuffer(base64.b64decode(value["base64"]), dtype).reshape(value["shape"])
+    return array.copy() if array.ndim else array.item()
 
 
 def numeric(value: Any) -> Any:

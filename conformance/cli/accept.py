@@ -18,9 +18,9 @@ def accept(
 ) -> None:
     """Add a report's failures to a known-failures file, for check --known."""
     from qmlspec.conformance.errors import UsageError
-    from qmlspec.conformance.known import accept as add
-    from qmlspec.conformance.reports.storage import read_report
-    from qmlspec.conformance.reports.text import counted, printable
+    from qmlspec.conformance.results.known import accept as add
+    from qmlspec.conformance.results.storage import read_report
+    from qmlspec.conformance.words import counted, printable
 
     added = add(read_report(report), known, reason, pattern)
     if not added:

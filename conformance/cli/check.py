@@ -15,6 +15,9 @@ def _option(help: str, *names: str, metavar: str = "FILE") -> Any:
 Pattern = Annotated[
     str | None, _option("Keep the claims whose name contains this.", "-k", metavar="PATTERN")
 ]
+Spec = Annotated[
+    list[Path] | None, _option("Your own operations and claims. Repeatable.", "--spec")
+]
 Python = Annotated[str | None, _option("Run the adapter under this interpreter.", metavar="PATH")]
 
 
@@ -27,6 +30,7 @@ def check(
             "quantum_sim, bounded_noise, quantum_inspired, circuits. By default the first two.",
         ),
     ] = None,
+    spec: Spec = None,
     pattern: Pattern = None,
     profile: Annotated[
         str, _option("deep makes ten times the calls.", metavar="quick|deep")
@@ -76,10 +80,11 @@ def check(
     Exits with 0 if all that is implemented passes, 1 on a fail, an error or a regression, 2 on
     bad usage or nothing to check, 3 if otherwise inconclusive, and 130 if interrupted.
     """
-    from qmlspec.conformance.running.command import Files, check_and_report
-    from qmlspec.conformance.running.options import Options
+    from qmlspec.conformance.cli.checking import Files, check_and_report
+    from qmlspec.conformance.runner.options import Options
 
     options = Options(
+        spec=spec,
         pattern=pattern,
         profile=profile,
         seed=seed,

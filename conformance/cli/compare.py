@@ -22,13 +22,14 @@ def compare(
     error ÷ bound or in queries, and with 2 if the reports have nothing to compare.
     """
     from qmlspec.conformance.files import write_atomically
-    from qmlspec.conformance.reports.outputs import check_targets
-    from qmlspec.conformance.reports.storage import read_report
+    from qmlspec.conformance.render.comparison import comparison_markdown, comparison_text
+    from qmlspec.conformance.render.outputs import check_targets
+    from qmlspec.conformance.results.storage import read_report
     from qmlspec.conformance.tracking import compare as tracking
 
     check_targets(comparison=markdown, keep=[old, new])
     comparison = tracking.compare(read_report(old), read_report(new))
     if markdown:
-        write_atomically(markdown, comparison.markdown(everything=everything))
-    typer.echo(comparison.text(everything=everything))
+        write_atomically(markdown, comparison_markdown(comparison, everything=everything))
+    typer.echo(comparison_text(comparison, everything=everything))
     raise typer.Exit(int(comparison.regressed))

@@ -13,7 +13,7 @@ def errata(
     ] = "",
 ) -> None:
     """Run the counterexample to each false statement, and show its correction holding there."""
-    from qmlspec.conformance.reports.catalogue import erratum_text
+    from qmlspec.conformance.render.catalogue import erratum_text
     from qmlspec.spec.errata import ERRATA
 
     chosen = [erratum for name, erratum in ERRATA.items() if pattern in name]

@@ -19,11 +19,11 @@ def history(
     ] = None,
 ) -> None:
     """Show each claim's margin over time, and the runs at which it moved."""
-    from qmlspec.conformance.reports.storage import read_report
-    from qmlspec.conformance.reports.text import printable
+    from qmlspec.conformance.render.history import render_history
+    from qmlspec.conformance.results.storage import read_report
     from qmlspec.conformance.tracking.history import read_history, record
-    from qmlspec.conformance.tracking.listing import render_history
     from qmlspec.conformance.tracking.trends import find_trends
+    from qmlspec.conformance.words import printable
 
     for path in add or []:
         record(read_report(path), store)

@@ -1,9 +1,12 @@
 """`qmlspec init`"""
 
+import shlex
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from qmlspec.conformance.cli.check import Spec
 
 
 def init(
@@ -11,21 +14,27 @@ def init(
         list[str] | None,
         typer.Argument(
             metavar="[OPERATION]...",
-            help="By default squared_distance. `qmlspec specs` lists them.",
+            help="By default those of --spec, or squared_distance. `qmlspec specs` lists them.",
         ),
     ] = None,
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="FILE", help="The file to write.")
     ] = Path("adapter.py"),
+    spec: Spec = None,
 ) -> None:
     """Write a starter adapter for the chosen operations."""
-    from qmlspec.conformance.adapters.starter import starter
     from qmlspec.conformance.errors import UsageError
     from qmlspec.conformance.files import write_atomically
-    from qmlspec.conformance.reports.text import printable
+    from qmlspec.conformance.render.starter import starter
+    from qmlspec.conformance.runner.spec_files import catalogue_of, read_specs
+    from qmlspec.conformance.words import printable
 
-    source = starter(operations or ["squared_distance"], str(output))
+    catalogue = catalogue_of(read_specs(spec))
+    own = [n for n, op in catalogue.items() if not op.built_in or any(c.added for c in op.claims)]
+    specs = [word for file in spec or () for word in ("--spec", str(file))]
+    command = shlex.join(["qmlspec", "check", str(output), *specs])
+    source = starter(operations or own or ["squared_distance"], catalogue, command)
     if output.exists():
         raise UsageError(f"{output} exists already, and was left alone: name another with --output")
     write_atomically(output, source)
-    typer.echo(printable(f"wrote {output}. Fill it in, then run: qmlspec check {output}"))
+    typer.echo(printable(f"wrote {output}. Fill it in, then run: {command}"))

@@ -50,7 +50,7 @@ def main() -> None:
     try:
         app()
     except UsageError as error:
-        from qmlspec.conformance.reports.text import printable
+        from qmlspec.conformance.words import printable
 
         print(f"qmlspec: {printable(str(error))}", file=sys.stderr)
         sys.exit(2)

@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from qmlspec.conformance.cli.check import Python
+from qmlspec.conformance.cli.check import Python, Spec
 
 
 def replay(
@@ -27,16 +27,17 @@ def replay(
         float | None, typer.Option(metavar="SECONDS", help="For one call; by default the run's.")
     ] = None,
     python: Python = None,
+    spec: Spec = None,
 ) -> None:
     """Run a report's counterexamples again, on the implementation that it names.
 
     Exits with 1 if one is still broken, and 0 if none is.
     """
     from qmlspec.conformance.errors import UsageError
-    from qmlspec.conformance.reports.evidence import as_text, witnesses
-    from qmlspec.conformance.reports.storage import read_report
-    from qmlspec.conformance.reports.text import printable
-    from qmlspec.conformance.running import replaying
+    from qmlspec.conformance.render.evidence import as_text, witnesses
+    from qmlspec.conformance.results.storage import read_report
+    from qmlspec.conformance.runner import replaying
+    from qmlspec.conformance.words import printable
 
     saved = read_report(report)
     broken = [result for result in saved.results if result.broken and result.smallest]
@@ -52,7 +53,9 @@ def replay(
         raise UsageError(f"{report} has no such counterexample; its broken claims: {others}")
     still = False
     for old in chosen:
-        new = replaying.replay(saved, old, timeout=timeout, python=python, worst=worst)
+        new = replaying.replay(
+            saved, old, {"timeout": timeout, "python": python, "spec": spec or None}, worst=worst
+        )
         still |= new.broken
         heading = new.verdict.upper() if new.broken else "NOT REPRODUCED"
         typer.echo(printable(f"{heading}  {new.claim}  {new.implementation}  ({new.workload})"))

@@ -22,9 +22,9 @@ def report(
     ] = None,
 ) -> None:
     """Render a saved report. With no option, print the Markdown summary."""
-    from qmlspec.conformance.reports.markdown import render_markdown
-    from qmlspec.conformance.reports.outputs import write_outputs
-    from qmlspec.conformance.reports.storage import read_report
+    from qmlspec.conformance.render.markdown import render_markdown
+    from qmlspec.conformance.render.outputs import write_outputs
+    from qmlspec.conformance.results.storage import read_report
 
     if history and not html:
         raise UsageError("--history needs --html: only the page shows trends")

@@ -37,7 +37,7 @@ def reproduce(
     if offline and mnist:
         raise UsageError("--mnist and --offline name different data; give one of them")
     from qmlspec.conformance.experiments.outcome import Settings
-    from qmlspec.conformance.experiments.rendering import check_folder, markdown, save
+    from qmlspec.conformance.render.experiments import check_folder, markdown, save
 
     settings = Settings(mnist, offline, speech, repeats, seed)
     # Results on the offline digits never replace those on full MNIST.

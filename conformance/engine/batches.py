@@ -5,36 +5,36 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from qmlspec.conformance.adapters.connection import AdapterError
-from qmlspec.conformance.engine.bench import Bench
-from qmlspec.conformance.engine.confirm import Court
+from qmlspec.conformance.engine.caller import Caller
 from qmlspec.conformance.engine.margins import BATCH
+from qmlspec.conformance.engine.tester import Tester
 from qmlspec.conformance.engine.trial import SMALL, BrokenCallError, Trial, size_of
 from qmlspec.spec.case import Case
 
 TESTS = 20
 
 
-def try_batches(court: Court, trials: Sequence[Trial], lenient: Callable[[Case], Case]) -> None:
+def try_batches(tester: Tester, trials: Sequence[Trial], lenient: Callable[[Case], Case]) -> None:
     """If misses only ever came in whole batches, test whole batches, at a `lenient` failure."""
-    bench, claims = court.bench, court.open
-    if "size" not in bench.keywords or bench.partner or not claims:
+    caller, claims = tester.caller, tester.open
+    if "size" not in caller.keywords or caller.partner or not claims:
         return
     tallies = [(trial, trial.tallies[c]) for trial in trials for c in claims if c in trial.tallies]
     missed = [trial for trial, tally in tallies if tally.miss and size_of(trial.case) <= SMALL]
     if missed and not any(tally.split for _, tally in tallies):
         case = lenient(missed[0].case)
         for _ in range(TESTS):
-            batch = court.examine(case, 3 * BATCH).tallies
-            if court.open != claims or any(tally.split and tally.miss for tally in batch.values()):
+            batch = tester.examine(case, 3 * BATCH).tallies
+            if tester.open != claims or any(tally.split and tally.miss for tally in batch.values()):
                 return
-    refuse_copies(bench, trials)
+    refuse_copies(caller, trials)
 
 
-def refuse_copies(bench: Bench, trials: Sequence[Trial]) -> None:
+def refuse_copies(caller: Caller, trials: Sequence[Trial]) -> None:
     """Count it as an error if the corpus's batches were copies of one result."""
     if copied := next(filter(_copies, trials), None):
         cause = AdapterError("with `size` it returned copies of one result, not independent ones")
-        bench.error = bench.error or BrokenCallError(copied.case, cause, bench.adapter.source.name)
+        caller.error = caller.error or BrokenCallError(copied.case, cause, caller.adapter.name)
 
 
 def _copies(trial: Trial) -> bool:

@@ -6,6 +6,7 @@ from typing import Any
 
 from qmlspec.conformance.inputs.recipe import Recipe
 from qmlspec.spec.case import Case
+from qmlspec.spec.parts import Integers
 
 TURNS = 3
 
@@ -63,13 +64,21 @@ def climb(
 def nudged(case: Case, ratio: float, rng: random.Random) -> Case:
     """The case with its data moved by about its precision, or with a precision so much finer that
     an error of `ratio` times the bound would be a miss."""
-    if rng.random() < 0.25:
+    if rng.random() < 0.25 or case.operation.inputs is not None:
         finer = ratio * rng.uniform(0.93, 0.99)
         return case.but(
             **{n: float(f"{case.settings[n] * finer:.3g}") for n in case.operation.precisions}
         )
     reach = min(10 ** rng.uniform(-1, 0.7) * (case.precision or 0.01), 0.3)
     free = [
-        name for name, part in case.operation.takes.items() if not (part.integer or part.normalise)
+        name
+        for name, part in case.operation.takes.items()
+        if not (isinstance(part, Integers) or part.normalise)
     ]
-    return case.but(**{name: case.data[name] * (1 + reach * rng.uniform(-1, 1)) for name in free})
+    return case.but(
+        **{
+            name: case.data[name] * (1 + reach * rng.uniform(-1, 1))
+            for name in free
+            if case.data[name] is not None
+        }
+    )

@@ -1,10 +1,11 @@
-"""How many calls each part of a study may make. Budgets count calls, never seconds."""
+"""How many calls each part of a task may make. Budgets count calls, never seconds."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
+from typing import Any
 
-from qmlspec.spec.claim import Claim
-from qmlspec.spec.operation import Operation
+from qmlspec.spec.claims import Claim
+from qmlspec.spec.operations import Operation
 
 PROFILES = {"quick": 1, "deep": 10}
 
@@ -75,9 +76,9 @@ DEEPENED = (
 
 
 def effort(
-    profile: str, operation: Operation, claims: Sequence[Claim], *, synthetic: bool
+    profile: str, operation: Operation[Any], claims: Sequence[Claim], *, synthetic: bool
 ) -> Effort:
-    """Real data and claims on two calls get less: the first study has covered the domain."""
+    """Real data and claims on two calls get less: the first task has covered the domain."""
     budget, kinds = Effort() if synthetic else REAL_DATA, {claim.kind for claim in claims}
     if synthetic and not any("n" in part.axes for part in operation.takes.values()):
         budget = replace(
@@ -93,9 +94,9 @@ def effort(
             budget, corpus_calls=budget.corpus_calls // 2, follow_up=2 * budget.follow_up
         )
         budget = replace(budget, survey=budget.survey // 16)
-    if claims[0].partner and kinds == {"always"}:
+    if claims[0].pairing and kinds == {"always"}:
         budget = replace(budget, sweep=budget.sweep // 10, large=0, climb=0, corpus_calls=1)
-    elif claims[0].partner:
+    elif claims[0].pairing:
         budget = replace(budget, sweep=4 + budget.sweep // 40, work=budget.work // 4, large=0)
         budget = replace(budget, climb=0, corpus=2, corpus_calls=4, probe=0, follow_up=40)
         budget = replace(budget, hardest=1, nudges=0, suspects=2, pinned=False)

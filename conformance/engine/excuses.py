@@ -2,15 +2,17 @@
 
 import contextlib
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Any
+from dataclasses import replace
 
-from qmlspec.conformance.engine.bench import OutOfPatienceError
+from qmlspec.conformance.engine.caller import OutOfPatienceError
+from qmlspec.conformance.engine.finding import Finding
 from qmlspec.conformance.engine.footprint import Survey
+from qmlspec.conformance.engine.search import Search
 from qmlspec.conformance.engine.trial import Trial
 from qmlspec.conformance.engine.witness import error_witness, from_input, miss_witness
-from qmlspec.conformance.reports.model import Footprint, Input, Witness
-from qmlspec.spec.claim import Claim
+from qmlspec.conformance.results.known import Excuse, kind_of_error
+from qmlspec.conformance.results.records import Witness
+from qmlspec.spec.claims import Claim
 
 PATIENCE = 400
 """Crashes to sit through under a known error, so that the other inputs are still searched."""
@@ -24,64 +26,44 @@ UNPINNED = (
 )
 
 
-@dataclass(frozen=True)
-class Excuse:
-    """What the known failures of one claim allow on one workload."""
-
-    claim: str
-    verdict: str
-    reason: str
-    witness: Input
-    native: bool
-    """Whether the witness came from this workload, and so is tried first."""
-    footprint: Footprint
-    error: str = ""
-    """The kind of error on the witness."""
+def excused(finding: Finding, excuse: Excuse, *, compared: bool) -> Finding:
+    """It is the known failure."""
+    return replace(finding, known=excuse.reason, notes=finding.notes if compared else [UNPINNED])
 
 
-def kind_of_error(message: str) -> str:
-    """For example "ValueError" or "timed out"."""
-    return message.partition(":")[0]
-
-
-def excused(excuse: Excuse, *, compared: bool) -> dict[str, Any]:
-    """The fields of a result that is the known failure."""
-    return {"known": excuse.reason} | ({} if compared else {"notes": [UNPINNED]})
-
-
-def refused(excuse: Excuse, why: object) -> dict[str, Any]:
-    """The fields of a result that is more than the known failure."""
-    return {"notes": [f"not excused by the known failure ({excuse.reason}): {why}"]}
+def refused(
+    finding: Finding, excuse: Excuse, why: object, witness: Witness | None = None
+) -> Finding:
+    """It is more than the known failure, as the witness shows."""
+    if witness:
+        finding = replace(finding, smallest=witness, worst=witness, message=witness.observed)
+    return replace(finding, notes=[f"not excused by the known failure ({excuse.reason}): {why}"])
 
 
 def judge_excuse(
-    survey: Survey, claim: Claim, excuse: Excuse, broken: Sequence[Trial], *, searched: bool
-) -> dict[str, Any]:
-    """`broken` are the trials on which this run saw the claim fail."""
-    if not searched and excuse.verdict == "error":
-        return refused(excuse, UNSEARCHED)
+    finding: Finding, excuse: Excuse, claim: Claim, search: Search, survey: Survey
+) -> Finding:
+    """The finding of a broken claim, excused or refused."""
+    if not search.finished and excuse.verdict == "error":
+        return refused(finding, excuse, UNSEARCHED)
     if excess := survey.excess(claim, excuse.footprint):
-        witness = _witness(claim, excess.trial)
-        shown = (
-            {"smallest": witness, "worst": witness, "message": witness.observed} if witness else {}
-        )
-        return refused(excuse, excess) | shown
+        return refused(finding, excuse, excess, _witness(claim, excess.trial))
     with contextlib.suppress(OutOfPatienceError):
-        if why := _another_fault(survey, claim, excuse, broken):
-            return refused(excuse, why)
+        if why := _another_fault(survey, claim, excuse, search.broken().get(claim, [])):
+            return refused(finding, excuse, why)
     compared = not excuse.footprint.keys().isdisjoint(survey.readings)
-    return excused(excuse, compared=compared or not excuse.native)
+    return excused(finding, excuse, compared=compared or not excuse.native)
 
 
 def _another_fault(survey: Survey, claim: Claim, excuse: Excuse, broken: Sequence[Trial]) -> str:
-    bench = survey.bench
-    if not bench.takes(witness := from_input(bench.operation, excuse.witness)):
+    caller = survey.caller
+    if not caller.takes(witness := from_input(caller.operation, excuse.witness)):
         return ""
-    if excuse.error and (error := bench.draw(Trial(witness), 1).error):
+    if excuse.error and (error := caller.draw(Trial(witness), 1).error):
         same = kind_of_error(str(error)) == excuse.error
         return "" if same else f"the accepted error was {excuse.error}"
-    if bench.error and excuse.verdict == "error":
-        steady = all(bench.draw(Trial(bench.error.case), 1).error for _ in range(8))
+    if caller.error and excuse.verdict == "error":
+        steady = all(caller.draw(Trial(caller.error.case), 1).error for _ in range(8))
     else:
         steady = any(2 * trial.tallies[claim].misses >= trial.calls for trial in broken)
     now = survey.footprint(claim)

@@ -7,22 +7,22 @@ readings of an input and fresh ones are exchangeable, and both tests here rest o
 import contextlib
 import math
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 from dataclasses import dataclass
 
 import numpy as np
 
-from qmlspec.conformance.engine.bench import Bench, OutOfPatienceError
+from qmlspec.conformance.engine.caller import Caller, OutOfPatienceError
 from qmlspec.conformance.engine.effort import Effort
 from qmlspec.conformance.engine.laws import BEYOND
 from qmlspec.conformance.engine.margins import rounded
 from qmlspec.conformance.engine.sequential import FALSE_ALARM
 from qmlspec.conformance.engine.shrink import complexity
 from qmlspec.conformance.engine.trial import Trial
-from qmlspec.conformance.inputs.supply import Supply, derive, fingerprint
-from qmlspec.conformance.reports.model import Footprint
+from qmlspec.conformance.inputs.builder import InputBuilder, derive, fingerprint
+from qmlspec.conformance.results.records import Footprint
 from qmlspec.spec.case import Case
-from qmlspec.spec.claim import Claim
+from qmlspec.spec.claims import Claim
 
 READINGS = 4
 """Of each input."""
@@ -55,22 +55,24 @@ class Excess:
 class Survey:
     """Readings on inputs that depend on no seed. A reading is 0, or the size of a miss."""
 
-    def __init__(self, bench: Bench, supply: Supply, effort: Effort, own: Iterable[Case]) -> None:
+    def __init__(
+        self, caller: Caller, inputs: InputBuilder, effort: Effort, own: Iterable[Case]
+    ) -> None:
         """`own` are inputs to add, such as the witnesses."""
-        self.bench, self.budget = bench, effort.confirm
-        self.draws = LAW_DRAWS if any(claim.kind == "law" for claim in bench.claims) else 1
+        self.caller, self.budget = caller, effort.confirm
+        self.draws = LAW_DRAWS if any(claim.kind == "law" for claim in caller.claims) else 1
         self.cases: dict[str, Case] = {}
         self.readings: dict[str, list[dict[Claim, float]]] = {}
-        if bench.timed_out:
+        if caller.timed_out:
             return  # each further time-out would cost a minute
         with contextlib.suppress(OutOfPatienceError):
-            for case in filter(bench.takes, own):
+            for case in filter(caller.takes, own):
                 self._add(label(case), case)
-            for case in supply.corpus(effort.corpus, effort.corpus_work):
+            for case in inputs.corpus(effort.corpus, effort.corpus_work):
                 self._add(fingerprint(case), case)
-            for case in supply.pinned(0) if effort.pinned else ():
+            for case in inputs.pinned(0) if effort.pinned else ():
                 self._add(label(case), case)
-            for case in supply.survey(effort.survey, effort.work):
+            for case in inputs.survey(effort.survey, effort.work):
                 self._add(label(case), case)
 
     def footprint(self, claim: Claim) -> Footprint:
@@ -90,12 +92,12 @@ class Survey:
         name = min(lasting or now, key=lambda n: (-len(worse[n]), complexity(self.cases[n])))
         trial = Trial(self.cases[name])
         with contextlib.suppress(OutOfPatienceError):
-            self.bench.draw(trial, 16 * self.draws)
+            self.caller.draw(trial, 16 * self.draws)
         return Excess(trial, max(accepted[name]), max(now[name]))
 
     def shows(self, claim: Claim, case: Case, times: int) -> bool:
         """Whether any of so many readings of the input is a miss."""
-        return any(self._read(case, self.bench.random)[claim] for _ in range(times))
+        return any(self._read(case, self.caller.random)[claim] for _ in range(times))
 
     def _add(self, name: str, case: Case) -> None:
         if name not in self.readings:
@@ -104,8 +106,8 @@ class Survey:
             self.cases[name] = case
 
     def _read(self, case: Case, seeds: random.Random) -> dict[Claim, float]:
-        trial = self.bench.draw(Trial(case), self.draws, seeds)
-        return {claim: _reading(trial, claim) for claim in self.bench.claims}
+        trial = self.caller.draw(Trial(case), self.draws, seeds)
+        return {claim: _reading(trial, claim) for claim in self.caller.claims}
 
     def _lasting(
         self, claim: Claim, accepted: Footprint, streaks: list[str], inputs: int
@@ -113,9 +115,9 @@ class Survey:
         """Read on where every fresh reading is worse than every accepted one. For n accepted and
         m fresh, that has probability at most 1/C(n + m, n), and a bet on it pays the inverse.
         The result is the inputs whose streaks are beyond chance, if any are."""
-        deadline, length = self.bench.calls + self.budget, READINGS
+        deadline, length = self.caller.calls + self.budget, READINGS
         with contextlib.suppress(OutOfPatienceError):
-            while streaks and self.bench.calls < deadline:
+            while streaks and self.caller.calls < deadline:
                 payouts = [math.comb(len(accepted[name]) + length, length) for name in streaks]
                 # Each input stakes 1/(inputs + 1), so all the lost bets together cost a factor e.
                 gain = sum(math.log1p(payout / inputs) for payout in payouts)
@@ -124,7 +126,7 @@ class Survey:
                 streaks = [
                     name
                     for name in streaks[:16]
-                    if self._read(self.cases[name], self.bench.random)[claim]
+                    if self._read(self.cases[name], self.caller.random)[claim]
                     > LARGER * max(accepted[name])
                 ]
                 length += 1
@@ -138,11 +140,6 @@ def label(case: Case) -> str:
     return f"{derive(fingerprint(case), sums):012x}"
 
 
-def misses_only(ratios: Sequence[float]) -> list[float]:
-    """Error ÷ bound as readings."""
-    return [ratio if ratio > 1 else 0 for ratio in ratios]
-
-
 def _reading(trial: Trial, claim: Claim) -> float:
     if trial.error:
         return NO_ANSWER
@@ -150,7 +147,7 @@ def _reading(trial: Trial, claim: Claim) -> float:
         return 0
     if tally.law:
         excess = (tally.misses / tally.trials - tally.law.test.allowed[tally.event]) / BEYOND
-        return misses_only([rounded(excess)])[0]
+        return rounded(excess) if excess > 1 else 0
     return rounded(max(tally.ratios)) if tally.misses else 0
 
 

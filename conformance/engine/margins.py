@@ -3,55 +3,56 @@
 import math
 import random
 from collections.abc import Iterable
-from typing import Any
+from dataclasses import replace
 
 import numpy as np
 
-from qmlspec.conformance.engine.bench import Bench
+from qmlspec.conformance.engine.caller import Caller
 from qmlspec.conformance.engine.effort import Effort
+from qmlspec.conformance.engine.finding import Finding
 from qmlspec.conformance.engine.trial import Trial
-from qmlspec.conformance.inputs.supply import derive, fingerprint
-from qmlspec.conformance.reports.model import Estimate, Margin, Sample
+from qmlspec.conformance.inputs.builder import derive, fingerprint
+from qmlspec.conformance.results.records import Estimate, Margin, Sample
 from qmlspec.spec.arrays import Array
 from qmlspec.spec.case import Case
-from qmlspec.spec.claim import Claim
+from qmlspec.spec.claims import Claim, Finite
 
 BATCH = 16
 NOISE = 1e-6
 """A ratio under this is rounding, and is recorded as 0."""
 
 
-def measure(bench: Bench, cases: Iterable[Case], calls: int) -> list[Trial]:
+def measure(caller: Caller, cases: Iterable[Case], calls: int) -> list[Trial]:
     """The corpus's trials."""
-    corpus = [_measured(bench, Trial(case), calls, slot) for slot, case in enumerate(cases)]
+    corpus = [_measured(caller, Trial(case), calls, slot) for slot, case in enumerate(cases)]
     # Without common seeds, two runs need twice the calls to show that errors have grown.
-    if calls >= Effort.corpus_calls and not _repeats(bench, corpus):
+    if calls >= Effort.corpus_calls and not _repeats(caller, corpus):
         for slot, trial in enumerate(corpus):
-            _measured(bench, trial, calls, -1 - slot)
+            _measured(caller, trial, calls, -1 - slot)
     return [trial for trial in corpus if not trial.error]
 
 
-def _measured(bench: Bench, trial: Trial, calls: int, slot: int) -> Trial:
-    seeds = random.Random(derive(bench.operation.name, slot))
+def _measured(caller: Caller, trial: Trial, calls: int, slot: int) -> Trial:
+    seeds = random.Random(derive(caller.operation.name, slot))
     for done in range(0, calls, BATCH):
-        bench.draw(trial, min(BATCH, calls - done), seeds)
+        caller.draw(trial, min(BATCH, calls - done), seeds)
     trial.fixed = trial.calls
     return trial
 
 
-def _repeats(bench: Bench, corpus: list[Trial]) -> bool:
+def _repeats(caller: Caller, corpus: list[Trial]) -> bool:
     """Whether the same seeds give the same errors, where errors vary at all."""
     for slot, trial in enumerate(corpus):
         for claim, tally in trial.tallies.items():
             first = tally.ratios[:BATCH]
             if claim.kind == "rate" and len({round(ratio, 6) for ratio in first}) > 2:
-                again = _measured(bench, Trial(trial.case), BATCH, slot).tallies.get(claim)
+                again = _measured(caller, Trial(trial.case), BATCH, slot).tallies.get(claim)
                 return again is not None and again.ratios == first
     return True
 
 
-def margins(claim: Claim, corpus: list[Trial], *, metered: bool) -> dict[str, Any]:
-    """A result's samples and margin."""
+def with_margins(finding: Finding, claim: Claim, corpus: list[Trial], *, metered: bool) -> Finding:
+    """The finding with its samples and its margin."""
     samples = [
         Sample(
             input=fingerprint(trial.case),
@@ -65,19 +66,15 @@ def margins(claim: Claim, corpus: list[Trial], *, metered: bool) -> dict[str, An
             else [],
         )
         for trial in corpus
-        if claim in trial.tallies
-        and trial.tallies[claim].ratios
-        and claim is not trial.case.operation.finite
+        if claim in trial.tallies and trial.tallies[claim].ratios and not isinstance(claim, Finite)
     ]
     if not samples:
-        return {}
+        return finding
     ratios = np.sort([ratio for sample in samples for ratio in sample.ratios])
-    return {
-        "samples": samples,
-        "margin": Margin(
-            median=_quantile(ratios, 0.5), ninetieth=_quantile(ratios, 0.9), largest=ratios[-1]
-        ),
-    }
+    margin = Margin(
+        median=_quantile(ratios, 0.5), ninetieth=_quantile(ratios, 0.9), largest=ratios[-1]
+    )
+    return replace(finding, samples=samples, margin=margin)
 
 
 def _quantile(ordered: Array, level: float) -> Estimate:

@@ -1,4 +1,4 @@
-"""Looking for the inputs on which an implementation does worst, and bringing them to court."""
+"""Looking for the inputs on which an implementation does worst, and having them tested."""
 
 import contextlib
 import itertools
@@ -6,17 +6,17 @@ import math
 from collections.abc import Iterable, Sequence
 
 from qmlspec.conformance.engine.batches import try_batches
-from qmlspec.conformance.engine.bench import Bench, OutOfPatienceError
+from qmlspec.conformance.engine.caller import Caller, OutOfPatienceError
 from qmlspec.conformance.engine.climb import climb, nudged
-from qmlspec.conformance.engine.confirm import CLEARED, Court
 from qmlspec.conformance.engine.effort import Effort
 from qmlspec.conformance.engine.margins import measure
+from qmlspec.conformance.engine.tester import CLEARED, Tester
 from qmlspec.conformance.engine.trial import SMALL, Trial, size_of
 from qmlspec.conformance.engine.trivial import binds, constant_suffices
+from qmlspec.conformance.inputs.builder import InputBuilder, derive
 from qmlspec.conformance.inputs.recipe import Recipe, allowed_failure
-from qmlspec.conformance.inputs.supply import Supply, derive
 from qmlspec.spec.case import Case
-from qmlspec.spec.claim import Claim
+from qmlspec.spec.claims import Claim
 
 SUSPECT = 5.0
 """Evidence from the search at which an input gets a sequential test."""
@@ -24,14 +24,14 @@ PROBES = (1e-9, 1e-2)
 
 
 class Search:
-    """One study's inputs. Nothing that it sees can fail a rate: it only chooses what to test."""
+    """One task's inputs. Nothing that it sees can fail a rate: it only chooses what to test."""
 
-    def __init__(self, bench: Bench, supply: Supply, effort: Effort, seed: int) -> None:
-        self.bench, self.supply, self.effort, self.seed = bench, supply, effort, seed
-        self.court = Court(bench, effort.confirm)
+    def __init__(self, caller: Caller, inputs: InputBuilder, effort: Effort, seed: int) -> None:
+        self.caller, self.inputs, self.effort, self.seed = caller, inputs, effort, seed
+        self.tester = Tester(caller, effort.confirm)
         self.trials: list[Trial] = []
         self.corpus: list[Trial] = []
-        self.prosecuted: set[Trial] = set()
+        self.tested: set[Trial] = set()
         self.finished = True
         """False if crashes or time-outs ended it early."""
 
@@ -44,32 +44,37 @@ class Search:
             with contextlib.suppress(OutOfPatienceError):
                 self._follow_up()
 
+    def broken(self) -> dict[Claim, list[Trial]]:
+        """The claims that have been refuted so far, with the trials that show it."""
+        violated = {c: list(trials) for c, trials in self.caller.violations.items() if trials}
+        return violated | {claim: [trial] for claim, trial in self.tester.failed.items()}
+
     def _search(self, witnesses: Iterable[tuple[Claim, Case]]) -> None:
-        effort, supply = self.effort, self.supply
+        effort, inputs = self.effort, self.inputs
         for claim, case in witnesses:
-            if self.bench.takes(case) and (
-                trial := self.court.reproduce(case, claim, effort.confirm)
+            if self.caller.takes(case) and (
+                trial := self.tester.reproduce(case, claim, effort.confirm)
             ):
-                self.court.prosecute(trial)
+                self.tester.test_suspect(trial)
         self._sweep()
         self._follow_up()
-        lost = bool(self.court.failed) and not self.court.open
+        lost = bool(self.tester.failed) and not self.tester.open
         if not lost:
             self._climb()
             self._nudge()
             self._probe()
         calls = min(effort.corpus_calls, 4) if lost else effort.corpus_calls
-        self.corpus = measure(self.bench, supply.corpus(effort.corpus, effort.corpus_work), calls)
+        self.corpus = measure(self.caller, inputs.corpus(effort.corpus, effort.corpus_work), calls)
         self.trials += self.corpus
         self._follow_up()
-        try_batches(self.court, self.trials, lambda case: self._at_failure(case, 0.3))
-        self._certify()
+        try_batches(self.tester, self.trials, lambda case: self._at_failure(case, 0.3))
+        self._confirm()
 
     def _sweep(self) -> None:
-        effort, supply = self.effort, self.supply
-        pinned = supply.pinned(derive(self.seed, "pinned")) if effort.pinned else ()
-        usual = supply.drawn(derive(self.seed, "sweep"), effort.sweep, effort.work)
-        large = supply.drawn(
+        effort, inputs = self.effort, self.inputs
+        pinned = inputs.pinned(derive(self.seed, "pinned")) if effort.pinned else ()
+        usual = inputs.drawn(derive(self.seed, "sweep"), effort.sweep, effort.work)
+        large = inputs.drawn(
             derive(self.seed, "large"), effort.large, effort.large_work, rows=0.999
         )
         for case, recipe in itertools.chain(((edge, None) for edge in pinned), usual, large):
@@ -77,7 +82,7 @@ class Search:
 
     def _visit(self, case: Case, calls: int, recipe: Recipe | None = None) -> Trial:
         self.trials.append(trial := Trial(case, recipe))
-        return self.bench.draw(trial, calls)
+        return self.caller.draw(trial, calls)
 
     def _hardest(self, claims: Sequence[Claim]) -> list[Trial]:
         """Hardest first, and of equally hard inputs the one that was tried first."""
@@ -87,7 +92,7 @@ class Search:
         ]
 
     def _climb(self) -> None:
-        claims = self.court.open or self.bench.claims
+        claims = self.tester.open or self.caller.claims
         recipes = [
             t.recipe
             for t in self._hardest(claims)
@@ -95,7 +100,7 @@ class Search:
         ]
 
         def score(recipe: Recipe) -> float:
-            case = self.supply.build(recipe)
+            case = self.inputs.build(recipe)
             return max(_hardness(self._visit(case, 1, recipe), claims), 0.0) if case else 0.0
 
         if recipes and self.effort.climb:
@@ -104,24 +109,24 @@ class Search:
     def _nudge(self) -> None:
         """Small steps from inputs that nearly miss. Budgets rise in jumps, so the same error at a
         slightly finer precision, or a little way along the grid, is often a miss."""
-        claims, rng = self.court.open, self.bench.random
+        claims, rng = self.tester.open, self.caller.random
         near = [t for t in self._hardest(claims)[:30] if size_of(t.case) <= SMALL]
         for _ in range(self.effort.nudges if near else 0):
             near.sort(key=lambda trial: -_nearness(trial, claims))
             parent = rng.choice(near[:6])
             if (ratio := _nearness(parent, claims)) > 0.4:
                 case = self._at_failure(nudged(parent.case, ratio, rng), PROBES[0])
-                if self.bench.takes(case):
+                if self.caller.takes(case):
                     near.append(self._visit(case, 1))
 
     def _probe(self) -> None:
         """Tell hard inputs from unlucky calls, then ask the hardest for a small `failure`."""
         if not self.effort.probe:
             return
-        small = [trial for trial in self._hardest(self.court.open) if size_of(trial.case) <= SMALL]
+        small = [trial for trial in self._hardest(self.tester.open) if size_of(trial.case) <= SMALL]
         for trial in small[:10]:
-            self.bench.draw(trial, self.effort.probe // 16)
-        ranked = [trial for trial in self._hardest(self.court.open) if trial in small[:10]]
+            self.caller.draw(trial, self.effort.probe // 16)
+        ranked = [trial for trial in self._hardest(self.tester.open) if trial in small[:10]]
         for trial in ranked[:1]:
             for failure in PROBES:
                 self._visit(self._at_failure(trial.case, failure), self.effort.probe)
@@ -129,42 +134,42 @@ class Search:
     def _follow_up(self) -> None:
         """Spend calls on whichever input looks likeliest to be broken, doubling them each time."""
         budget, leads = self.effort.follow_up, self.trials
-        while len(self.prosecuted) < self.effort.suspects:
-            claims = self.court.open
-            leads = [
-                t for t in leads if t not in self.prosecuted and _evidence(t, claims) > CLEARED
-            ]
+        while len(self.tested) < self.effort.suspects:
+            claims = self.tester.open
+            leads = [t for t in leads if t not in self.tested and _evidence(t, claims) > CLEARED]
             if suspects := [lead for lead in leads if _suspect(lead, claims)]:
                 # The input that gives evidence fastest is the cheapest to test; then the smallest.
                 lead = max(
                     suspects,
                     key=lambda t: (min(_evidence(t, claims) / t.calls, 1), -size_of(t.case)),
                 )
-                self.prosecuted.add(lead)
-                self.court.prosecute(lead)
+                self.tested.add(lead)
+                self.tester.test_suspect(lead)
             elif leads and budget > 0:
                 lead = max(leads, key=lambda t: _evidence(t, claims) - math.log(t.calls) / 2)
                 calls = min(max(lead.calls, 2), 32)
                 budget -= calls
-                self.bench.draw(lead, calls)
+                self.caller.draw(lead, calls)
             else:
                 break
 
-    def _certify(self) -> None:
+    def _confirm(self) -> None:
         """Each claim's hardest binding input, and the hardest overall, must pass afresh."""
         chosen: dict[Trial, list[Claim]] = {}
-        rates = [claim for claim in self.court.open if claim.kind == "rate"]
-        trivial = rates and constant_suffices((t.case for t in self.trials), self.bench.answers)
-        for claims, count in [(rates, self.effort.hardest), *(([c], 1) for c in self.court.open)]:
+        rates = [claim for claim in self.tester.open if claim.kind == "rate"]
+        trivial = rates and constant_suffices(
+            rates[0], (t.case for t in self.trials), self.caller.answers
+        )
+        for claims, count in [(rates, self.effort.hardest), *(([c], 1) for c in self.tester.open)]:
             for trial in () if trivial and claims[0] in rates else self._binding(claims, count):
                 chosen.setdefault(trial, []).extend(rates if claims[0].kind == "rate" else claims)
-        calls = 2 if self.bench.partner else 1
+        calls = 2 if self.caller.partner else 1
         # A large `failure` is quick to decide. One small input also gets the commoner 0.1.
         finer = next((t for t in chosen if size_of(t.case) <= SMALL and self.effort.probe), None)
         for trial, claims in chosen.items():
             failure = 0.1 if trial is finer else 0.3 / calls
-            if set(claims) & set(self.court.open):
-                self.court.certify(
+            if set(claims) & set(self.tester.open):
+                self.tester.test_for_pass(
                     self._at_failure(trial.case, failure), list(dict.fromkeys(claims))
                 )
 
@@ -185,8 +190,8 @@ class Search:
     def _at_failure(self, case: Case, wanted: float) -> Case:
         """The input at the nearest `failure` that the implementation takes."""
         for failure in (wanted, 0.1, 0.05, 0.01) if "failure" in case.settings else ():
-            changed = case.but(failure=allowed_failure(self.supply.limits, failure))
-            if self.bench.takes(changed):
+            changed = case.but(failure=allowed_failure(self.inputs.limits, failure))
+            if self.caller.takes(changed):
                 return changed
         return case
 

@@ -11,7 +11,7 @@ from qmlspec.conformance.engine.sequential import SequentialTest, rate_test
 from qmlspec.conformance.inputs.recipe import Recipe
 from qmlspec.spec.arrays import Array
 from qmlspec.spec.case import Case
-from qmlspec.spec.claim import Claim
+from qmlspec.spec.claims import Claim, Rate
 from qmlspec.spec.outcomes import Drawn, Within
 
 SMALL = 2000
@@ -42,7 +42,7 @@ class Tally:
     def __init__(self, claim: Claim, case: Case, first: Within | Drawn) -> None:
         self.law = LawEvents(first) if isinstance(first, Drawn) else None
         self.test: SequentialTest | None = self.law.test if self.law else None
-        if claim.kind == "rate":
+        if isinstance(claim, Rate):
             self.test = rate_test(claim.chance(case))
         self.events = np.zeros(len(self.test.allowed) if self.test else 1, dtype=int)
         self.trials = 0
@@ -128,7 +128,7 @@ def one_of(batch: Any, index: int) -> Any:
 
 def size_of(case: Case) -> int:
     """About how much work an input is."""
-    return int(np.prod([size for axis, size in case.sizes.items() if axis != "m"]))
+    return int(np.prod(list(case.sizes.values())))
 
 
 def _hash(answer: Any) -> int:

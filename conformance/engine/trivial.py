@@ -7,8 +7,7 @@ import numpy as np
 
 from qmlspec.spec.arrays import Array
 from qmlspec.spec.case import Case
-from qmlspec.spec.claim import Claim
-from qmlspec.spec.operation import Operation
+from qmlspec.spec.claims import Claim, Law, Rate
 from qmlspec.spec.outcomes import Drawn, Within
 
 FEWEST_ALIKE = 8
@@ -17,34 +16,43 @@ FEWEST_ALIKE = 8
 
 def binds(claim: Claim, case: Case) -> bool:
     """Whether zeros, and the input unchanged, miss by a factor of two."""
-    names = case.operation.returns
-    answers = [[np.zeros([1, *shape]) for shape in answer_shape(case)]]
-    if len(names) > 1:
-        unchanged = (case.data.get(n, exact) for n, exact in zip(names, case.exact, strict=True))
-        answers.append([np.asarray(part)[None] for part in unchanged])
-    claims = [claim] if claim.kind == "law" else _error_bounds(case.operation)
+    names, shapes = case.operation.returns, case.answer_shapes
+    answers = [[np.zeros([1, *shape]) for shape in shapes]]
+    unchanged = {
+        n
+        for n, shape in zip(names, shapes, strict=True)
+        if n in case.data and np.shape(case.data[n]) == shape
+    }
+    if len(names) > 1 and unchanged:
+        parts = (
+            case.data[n] if n in unchanged else exact
+            for n, exact in zip(names, case.exact, strict=True)
+        )
+        answers.append([np.asarray(part)[None] for part in parts])
+    claims = [claim] if isinstance(claim, Law) else _error_bounds(claim, case)
     return all(
         any(_far(c.judge(case, packed(answer), case.exact)) for c in claims) for answer in answers
     )
 
 
-def constant_suffices(cases: Iterable[Case], answers: Mapping[object, Any]) -> bool:
+def constant_suffices(claim: Claim, cases: Iterable[Case], answers: Mapping[object, Any]) -> bool:
     """Whether one answer for each shape keeps the bounds on all these inputs. Two are tried: the
     middle of the exact answers, and the one in `answers`, which the implementation gave."""
     groups: dict[object, dict[object, Case]] = {}
     for case in cases:
-        groups.setdefault(answer_shape(case), {})[case.key] = case
+        groups.setdefault(case.answer_shapes, {})[case.key] = case
     large = {shape: [*g.values()] for shape, g in groups.items() if len(g) >= FEWEST_ALIKE}
     return bool(large) and all(
-        (shape in answers and _serves(answers[shape], alike)) or _serves(_middle(alike), alike)
+        _serves(claim, answers.get(shape), alike) or _serves(claim, _middle(alike), alike)
         for shape, alike in large.items()
     )
 
 
-def answer_shape(case: Case) -> tuple[tuple[int, ...], ...]:
-    """The shape of each part of an answer."""
-    returns = case.operation.returns.values()
-    return tuple(tuple(case.sizes[axis] for axis in part.axes) for part in returns)
+def exact_batch(case: Case) -> list[Array] | None:
+    """The parts of the exact answer as a batch of one. None where it is a law, not an answer."""
+    parts = case.exact if len(case.operation.returns) > 1 else [case.exact]
+    fits = tuple(map(np.shape, parts)) == case.answer_shapes
+    return [1.0 * np.asarray(part)[None] for part in parts] if fits else None
 
 
 def packed(parts: Sequence[Array]) -> Any:
@@ -58,19 +66,21 @@ def first_of(batch: Any) -> Any:
 
 
 def _middle(cases: Sequence[Case]) -> Any:
-    several = len(cases[0].operation.returns) > 1
-    parts = zip(*(case.exact if several else [case.exact] for case in cases), strict=True)
-    return packed([(np.min(part, axis=0) + np.max(part, axis=0))[None] / 2 for part in parts])
+    exact = [parts for case in cases if (parts := exact_batch(case))]
+    parts = [(np.min(part, axis=0) + np.max(part, axis=0)) / 2 for part in zip(*exact, strict=True)]
+    return packed(parts) if parts else None
 
 
-def _serves(answer: Any, cases: Sequence[Case]) -> bool:
-    claims = _error_bounds(cases[0].operation)
-    judged = (claim.judge(case, answer, case.exact) for case in cases for claim in claims)
-    return not any(isinstance(each, Within) and each.missed[0] for each in judged)
+def _serves(claim: Claim, answer: Any, cases: Sequence[Case]) -> bool:
+    bounds = _error_bounds(claim, cases[0])
+    judged = (each.judge(case, answer, case.exact) for case in cases for each in bounds)
+    return answer is not None and not any(each and each.missed[0] for each in judged)
 
 
-def _error_bounds(operation: Operation) -> list[Claim]:
-    return [claim for claim in operation.claims if claim.kind == "rate" and not claim.partner]
+def _error_bounds(claim: Claim, case: Case) -> list[Any]:
+    """Those of the same author: a user's weaker bound must bind by itself."""
+    rates = [each for each in case.operation.claims if isinstance(each, Rate)]
+    return [each for each in rates if not each.pairing and each.added == claim.added]
 
 
 def _far(judged: Within | Drawn | None) -> bool:

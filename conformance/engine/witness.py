@@ -5,13 +5,15 @@ from typing import Any
 
 import numpy as np
 
-from qmlspec.conformance.engine.bench import HUGE
+from qmlspec.conformance.engine.caller import HUGE
+from qmlspec.conformance.engine.finding import Finding
 from qmlspec.conformance.engine.trial import BrokenCallError, Tally, Trial
-from qmlspec.conformance.reports.model import Input, Witness
+from qmlspec.conformance.results.records import Input, Witness
 from qmlspec.spec.case import Case
-from qmlspec.spec.claim import Claim
-from qmlspec.spec.operation import Operation
+from qmlspec.spec.claims import Claim, Rate
+from qmlspec.spec.operations import Operation
 from qmlspec.spec.outcomes import LARGEST_RATIO
+from qmlspec.spec.parts import Amplitudes, Integers
 
 MOST_ENTRIES, LONGEST_TEXT = 40, 200
 
@@ -19,17 +21,19 @@ MOST_ENTRIES, LONGEST_TEXT = 40, 200
 def to_input(case: Case) -> Input:
     """The arguments, exactly."""
     return Input(
-        data={n: np.asarray(v).tolist() for n, v in case.data.items()}, settings=dict(case.settings)
+        data={n: case.operation.takes[n].stored(v) for n, v in case.data.items()},
+        settings=dict(case.settings),
     )
 
 
-def from_input(operation: Operation, given: Input) -> Case:
+def from_input(operation: Operation[Any], given: Input) -> Case:
     """The inverse of `to_input`. Raises ValueError if it is no valid input of the operation."""
     try:
-        case = operation.case(*(given.data[name] for name in operation.takes), **given.settings)
-        valid = (
-            None not in case.settings.values() and case.sizes is not None and operation.admits(case)
+        case: Case = operation.case(
+            *(part.restored(given.data[name]) for name, part in operation.takes.items()),
+            **given.settings,
         )
+        valid = None not in case.settings.values() and case.well_formed and operation.admits(case)
     except (KeyError, TypeError, IndexError, AttributeError) as error:
         raise ValueError(f"its arguments do not fit {operation.name}") from error
     if not valid:
@@ -42,6 +46,13 @@ def call_text(case: Case) -> str:
     arguments = [_text(value, 17) for value in case.data.values()]
     arguments += [f"{name}={value!r}" for name, value in case.settings.items()]
     return f"{case.operation.name}({', '.join(arguments)})"
+
+
+def error_finding(error: BrokenCallError, implementation: str) -> Finding:
+    """An `error`, which names the other implementation if that is where it was."""
+    whose = "" if error.culprit == implementation else f"in {error.culprit}: "
+    witness = error_witness(error)
+    return Finding("error", f"{whose}{error}", smallest=witness, worst=witness)
 
 
 def error_witness(error: BrokenCallError) -> Witness:
@@ -64,7 +75,7 @@ def miss_witness(claim: Claim, trial: Trial) -> Witness:
 def _bound_words(claim: Claim, case: Case, tally: Tally) -> dict[str, str]:
     assert tally.miss
     miss, ratio = tally.miss, float(np.median(sorted(tally.ratios)[-tally.misses :]))
-    chance = claim.chance(case)
+    chance = claim.chance(case) if isinstance(claim, Rate) else 0
     often = f"in at least {100 * (1 - chance):.9g}% of calls" if chance else "on every call"
     observed = f"{tally.misses} of {tally.trials} calls missed"
     if not miss.bound or ratio >= LARGEST_RATIO:
@@ -86,18 +97,17 @@ def _bound_words(claim: Claim, case: Case, tally: Tally) -> dict[str, str]:
 
 
 def _as_returned(case: Case, answer: Any) -> Any:
-    """Judges get labels as floats; people expect whole numbers."""
-    parts = tuple(
-        value.astype(int)
-        if part.integer and np.all((value % 1 == 0) & (abs(value) < 1e15))
-        else value
-        for part, value in zip(
-            case.operation.returns.values(),
-            answer if isinstance(answer, tuple) else (answer,),
-            strict=True,
-        )
-    )
-    return parts if len(parts) > 1 else parts[0]
+    """Judges get labels as floats, and amplitudes with an entry for their padding."""
+    parts = list(answer) if isinstance(answer, tuple) else [answer]
+    for place, (part, value) in enumerate(zip(case.operation.returns.values(), parts, strict=True)):
+        if isinstance(part, Integers) and np.all((value % 1 == 0) & (abs(value) < 1e15)):
+            parts[place] = value.astype(int)
+        elif isinstance(part, Amplitudes):
+            value = value.round(8) + 0
+            parts[place] = np.real_if_close(
+                value if value.flat[-1] else value[(slice(-1),) * value.ndim]
+            )
+    return tuple(parts) if len(parts) > 1 else parts[0]
 
 
 def _law_words(tally: Tally) -> dict[str, str]:
@@ -121,9 +131,6 @@ def _text(value: Any, digits: int = 8) -> str:
     brief = f"<{'×'.join(map(str, array.shape))} array>"
     if array.size > MOST_ENTRIES:
         return brief
-    if array.dtype.kind == "c":  # amplitudes, less the entry into which their padding was folded
-        array = array.round(digits) + 0
-        array = np.real_if_close(array[(slice(-1),) * array.ndim] if not array.flat[-1] else array)
     text = re.sub(
         r"\d+\.\d+(e[+-]\d+)?",
         lambda found: repr(float(f"{float(found[0]):.{digits}g}")),

@@ -11,12 +11,12 @@ import numpy as np
 from qmlspec.conformance.data.digits import offline_digits
 from qmlspec.conformance.data.mnist import full_mnist
 from qmlspec.conformance.data.reading import Reading
-from qmlspec.conformance.inputs.recipe import Recipe, Unavailable
+from qmlspec.conformance.inputs.recipe import Recipe
 from qmlspec.conformance.inputs.shapes import scaled, symmetric, with_norm
 from qmlspec.conformance.inputs.synthetic import Synthetic
 from qmlspec.conformance.inputs.workload import Labelled, Workload, normalised
 from qmlspec.spec.arrays import Array
-from qmlspec.spec.kmeans import cluster_means, kmeans_step, squared_distances
+from qmlspec.spec.kmeans import cluster_means, kmeans_step
 from qmlspec.spec.outcomes import length
 
 if TYPE_CHECKING:
@@ -36,18 +36,20 @@ class Real(Workload):
     raw: Array
     """The rows before any reduction, which operations on vectors get too."""
 
-    def _columns(self, recipe: Recipe, most: float = 64) -> int:
+    def pick_columns(self, recipe: Recipe, most: float = 64) -> int:
+        """How many of the first columns to take."""
         widest = min(self.features.shape[1], 64)
         whole = widest in recipe.limits["dimension"] and widest <= most
         return widest if whole else recipe.size("dimension", most=most, usual=range(1, widest + 1))
 
-    def _rows(self, recipe: Recipe, among: Array, cost: float, least: int = 1) -> Array:
+    def pick_rows(self, recipe: Recipe, among: Array, cost: float, least: int = 1) -> Array:
+        """Some of the rows `among`: fewer where each costs more."""
         usual = sorted(min(rows, len(among)) for rows in (*ROWS, int(max(recipe.work / cost, 1))))
         return recipe.rng.choice(
             among, recipe.size("rows", least, recipe.work / cost, usual), replace=False
         )
 
-    def _classes(self, recipe: Recipe, most: float) -> tuple[Array, Array]:
+    def pick_classes(self, recipe: Recipe, most: float) -> tuple[Array, Array]:
         """Some classes, and the rows in them."""
         known = np.unique(self.labels)
         count = recipe.size(
@@ -63,7 +65,11 @@ class Real(Workload):
     def pair(self, recipe: Recipe) -> tuple[Array, Array]:
         rows = recipe.rng.integers(len(self.features), size=2)
         raw = recipe.knob("raw") < 0.3 and self.raw.shape[1] in recipe.limits["dimension"]
-        v, c = self.raw[rows].astype(float) if raw else self.features[rows, : self._columns(recipe)]
+        v, c = (
+            self.raw[rows].astype(float)
+            if raw
+            else self.features[rows, : self.pick_columns(recipe)]
+        )
         if "norm" in recipe.limits or "epsilon" in recipe.limits:
             return with_norm(v, recipe.norm("v norm", most=10)), with_norm(
                 c, recipe.norm("c norm", most=10)
@@ -74,8 +80,10 @@ class Real(Workload):
         return self.pair(recipe)[0]
 
     def matrix(self, recipe: Recipe, *, square: bool) -> Array:
-        columns = self._columns(recipe)
-        A = self.features[self._rows(recipe, np.arange(len(self.features)), 4 * columns), :columns]
+        columns = self.pick_columns(recipe)
+        A = self.features[
+            self.pick_rows(recipe, np.arange(len(self.features)), 4 * columns), :columns
+        ]
         if square:
             values, basis = np.linalg.eigh(A.T @ A / len(A))
             A = symmetric(
@@ -98,27 +106,23 @@ class Real(Workload):
             % 1
         )
 
-    def logits(self, recipe: Recipe) -> Array:
-        rows = self.features[
-            recipe.rng.integers(len(self.features), size=recipe.size("dimension") + 1)
-        ]
-        return np.asarray(
-            -squared_distances(rows[:1], rows[1:])[0] * recipe.between("sharpness", 0.5, 25)
-        )
-
     def clusters(self, recipe: Recipe) -> Labelled:
-        columns = self._columns(recipe, recipe.work / 50)
-        classes, among = self._classes(recipe, max(recipe.work / columns / 50, 2))
-        rows = self._rows(recipe, among, columns * len(classes))
+        columns = self.pick_columns(recipe, recipe.work / 50)
+        classes, among = self.pick_classes(recipe, max(recipe.work / columns / 50, 2))
+        rows = self.pick_rows(recipe, among, columns * len(classes))
         V = self._fitted(recipe, self.features[rows, :columns])
         return Labelled(V, np.searchsorted(classes, self.labels[rows]), len(classes))
 
     def separated(self, recipe: Recipe, *, full_rank: bool) -> Labelled:
         """The cores of a few classes: the rows nearest to each class's mean."""
-        columns = self._columns(recipe, 4 if full_rank else 64)
-        classes, among = self._classes(recipe, 3)
+        columns = self.pick_columns(recipe, 4 if full_rank else 64)
+        classes, among = self.pick_classes(recipe, 3)
         each = max(
-            len(self._rows(recipe, among[: max(len(among) // 5, 24)], 4 * columns * len(classes)))
+            len(
+                self.pick_rows(
+                    recipe, among[: max(len(among) // 5, 24)], 4 * columns * len(classes)
+                )
+            )
             // len(classes),
             1,
         )
@@ -131,23 +135,6 @@ class Real(Workload):
         return Labelled(
             normalised(recipe, V, 2) if full_rank else self._fitted(recipe, V), labels, len(classes)
         )
-
-    def counts(self, recipe: Recipe, *, bits: bool) -> Labelled:
-        V, labels, clusters = self.clusters(recipe)
-        levels = 1 if bits else int(10 / math.sqrt(V.shape[1]))
-        edges = np.quantile(V, np.arange(1, levels + 1) / (levels + 1), axis=0)
-        return Labelled(np.sum(edges[:, None] < V, axis=0).astype(float), labels, clusters)
-
-    def signals(self, recipe: Recipe) -> tuple[Array, Array | None]:
-        columns = self._columns(recipe)
-        among = self._classes(recipe, 10)[1]
-        rows = np.sort(self._rows(recipe, among, 2 * columns, least=min(columns + 2, len(among))))
-        if len(rows) < 2:
-            raise Unavailable
-        if recipe.knob("classes") < 0.7:
-            return self.features[rows, :columns], self.labels[rows]
-        # As a time series: a walk through one class after another.
-        return self.features[rows[self.labels[rows].argsort(kind="stable")], :columns], None
 
 
 def _from_digits(pixels: Array, labels: Array) -> Real:
@@ -189,7 +176,7 @@ def _from_table(sample: Array) -> Real:
 
 
 @dataclass(frozen=True)
-class Origin:
+class WorkloadAddress:
     """Where a workload comes from, in a form that can go to another process or machine."""
 
     name: str = "synthetic"
@@ -202,16 +189,16 @@ class Origin:
 
 
 @functools.lru_cache(maxsize=4)
-def load_workload(origin: Origin) -> Workload:
+def load_workload(address: WorkloadAddress) -> Workload:
     """Read and reduce the data, once in each process."""
-    if origin.name == "synthetic":
+    if address.name == "synthetic":
         return Synthetic()
-    if origin.name == "mnist":
+    if address.name == "mnist":
         return _from_digits(*offline_digits())
-    if origin.name == "mnist_full":
-        digits = full_mnist(origin.path)
+    if address.name == "mnist_full":
+        digits = full_mnist(address.path)
         return _from_digits(digits.train_images, digits.train_labels)
-    if origin.path:
-        return _from_table(read_rows(origin.path, origin.reading)[0])
-    assert origin.rows is not None
-    return _from_table(origin.rows)
+    if address.path:
+        return _from_table(read_rows(address.path, address.reading)[0])
+    assert address.rows is not None
+    return _from_table(address.rows)

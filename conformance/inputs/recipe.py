@@ -9,10 +9,10 @@ from typing import Any, TypeVar
 
 import numpy as np
 
-from qmlspec.conformance.adapters.limits import Allowed, Limits
 from qmlspec.spec.case import Case
 from qmlspec.spec.domain import LARGEST_CONDITION, LEAST_NORM
-from qmlspec.spec.operation import FAILURES, PRECISIONS, Operation
+from qmlspec.spec.limits import Allowed, Limits
+from qmlspec.spec.operations import FAILURES, PRECISIONS, Operation
 
 Option = TypeVar("Option")
 SIZES = {
@@ -102,6 +102,14 @@ class Recipe:
         """What one of the makers makes. The others are not run."""
         return self.pick(name, makers)()
 
+    def choice(self, setting: str, values: Sequence[float]) -> float:
+        """One of the values that the limits allow the setting."""
+        return self.pick(setting, [value for value in values if value in self.limits[setting]])
+
+    def example(self, by_knobs: Callable[[], Any], strategy: Any) -> Any:
+        """A value of a Hypothesis strategy. Inside a Hypothesis test, it is drawn there."""
+        return by_knobs()
+
     def between(self, name: str, low: float, high: float) -> float:
         """Log-uniform, with a tenth of the draws on each end."""
         share = min(max((self.knob(name) - 0.1) / 0.8, 0), 1)
@@ -110,8 +118,8 @@ class Recipe:
     def size(
         self, key: str, least: int = 1, most: float = math.inf, usual: Sequence[int] = ()
     ) -> int:
-        """A number of rows, columns or components. The limits come before `most`."""
-        allowed, usual = self.limits[key], usual or SIZES[key]
+        """The length of an axis, by its key in the limits. Those come before `most`."""
+        allowed, usual = self.limits[key], usual or SIZES.get(key, SIZES["dimension"])
         edges = allowed.values or (allowed.low, allowed.high)
         extra = [int(edge) for edge in edges if 1 <= edge <= max(usual)]
         options = sorted(size for size in (*usual, *extra) if size >= least and size in allowed)
@@ -142,25 +150,19 @@ class Recipe:
             raise Unavailable
         return self.between(name, low, high)
 
-    def case(self, operation: Operation, *data: Any, aim: float = 0, **ceilings: float) -> Case:
+    def case(
+        self, operation: Operation[Any], *data: Any, aim: float = 0, **ceilings: float
+    ) -> Case:
         """Add settings to the data. `aim` is a precision at which the data is especially hard."""
-        case = operation.case(*data)
+        case: Case = operation.case(*data)
         settings = {
             name: self._precision(name, case.scale(name), aim, ceilings.get(name, math.inf))
             for name in operation.precisions
         }
-        if "failure" in operation.settings:
+        if operation.may_fail:
             settings["failure"] = allowed_failure(self.limits, self.pick("failure", USUAL_FAILURES))
-        if "evaluations" in operation.settings:
-            settings["evaluations"] = self.evaluations()
+        settings |= {name: self.choice(name, values) for name, values in operation.choices.items()}
         return case.but(**settings)
-
-    def evaluations(self) -> int:
-        """A power of two, more often a small one."""
-        bits = (1, 2, 2, 3, 3, 3, 4, 4, 4, 5, 5, 6, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15)
-        return self.pick(
-            "evaluations", [1 << b for b in bits if 1 << b in self.limits["evaluations"]]
-        )
 
     def _precision(self, name: str, scale: float, aim: float, ceiling: float) -> float:
         absolute, relative = self.limits[name], self.limits["precision"]

@@ -34,15 +34,9 @@ class Synthetic(Workload):
         )
         return recipe.pick("point", options) % 1
 
-    def logits(self, recipe: Recipe) -> Array:
-        z = shapes.direction(recipe, recipe.size("dimension"), "z")
-        z *= recipe.between("spread", 1e-3, 1e4) / abs(z).max()
-        shift = recipe.pick("side", (0, 0, 1, -1)) * recipe.between("shift", 10, 1e4)
-        return np.asarray(np.clip(z + shift, -1e4, 1e4))
-
     def clusters(self, recipe: Recipe) -> Labelled:
         rng = recipe.rng
-        rows, dimension, count = _sizes(recipe, recipe.work)
+        rows, dimension, count = cluster_sizes(recipe, recipe.work)
         family = recipe.pick(
             "family", ("separated", "overlapping", "unbalanced", "ill-conditioned")
         )
@@ -86,43 +80,9 @@ class Synthetic(Workload):
         V = centres[labels] + noise @ shapes.orthonormal(rng, dimension, dimension)
         return Labelled(normalised(recipe, V, least=2 if full_rank else 1), labels, count)
 
-    def counts(self, recipe: Recipe, *, bits: bool) -> Labelled:
-        rng, (rows, dimension, count) = recipe.rng, _sizes(recipe, recipe.work / 4)
-        labels = rng.integers(count, size=rows)
-        means = rng.random((count, dimension))[labels] ** recipe.pick("sparsity", (1, 1, 4))
-        if bits:
-            return Labelled(1.0 * (rng.random(means.shape) < means), labels, count)
-        V = rng.poisson(means * recipe.between("rate", 1, 10) / dimension**0.5).astype(float)
-        return Labelled(np.floor(V / np.maximum(length(V) / 10, 1)[:, None]), labels, count)
 
-    def signals(self, recipe: Recipe) -> tuple[Array, Array | None]:
-        dimension = recipe.size("dimension", most=recipe.work**0.5)
-        rows = recipe.size(
-            "rows",
-            least=2 if recipe.knob("wide") < 0.15 else dimension + 2,
-            most=recipe.work / dimension / 2,
-        )
-        spare = min(recipe.pick("redundant", (0, 0, 0, 1, 1, 2)), dimension - 1)
-        sources, labels = (_classes if recipe.knob("classes") < 0.5 else _series)(
-            recipe, rows, dimension - spare
-        )
-        X = _mixed(recipe, sources - sources.mean(axis=0))
-        for _ in range(spare):
-            combination = X @ recipe.rng.normal(size=X.shape[1]) / X.shape[1]
-            column = recipe.pick(
-                "spare",
-                (X[:, 0], -2 * X[:, -1], combination, np.zeros(rows), np.full(rows, abs(X).max())),
-            )
-            X = np.insert(X, recipe.rng.integers(X.shape[1] + 1), column, axis=1)
-        offset = recipe.pick("centred", (0, 1, 1)) * recipe.between(
-            "offset", 0.1, 10 if spare or rows <= dimension else 1e6
-        )
-        X = X + offset * abs(X).max() * shapes.direction(recipe, dimension, "mean")
-        least = min(max(0.02, 2e-3 * offset), 999)
-        return shapes.scaled(X, float(length(X).max()), recipe.norm("row norm", least)), labels
-
-
-def _sizes(recipe: Recipe, work: float) -> tuple[int, int, int]:
+def cluster_sizes(recipe: Recipe, work: float) -> tuple[int, int, int]:
+    """Rows, columns and clusters, whose product is about `work` at most."""
     dimension = recipe.size("dimension", most=work / 50)
     count = recipe.size("components", most=max(2, work / dimension / max(dimension, 12)))
     return recipe.size("rows", most=work / dimension / count), dimension, count
@@ -148,59 +108,3 @@ def _with_oddity(recipe: Recipe, V: Array) -> Array:
         lambda: V / np.maximum(length(V), 1e-9)[:, None],
     )
     return np.asarray(recipe.make("oddity", oddities))
-
-
-def _series(recipe: Recipe, rows: int, count: int) -> tuple[Array, None]:
-    rng, time = recipe.rng, np.arange(rows)[:, None] / rows
-    noise, index = rng.normal(size=(rows, count)), np.arange(count)
-    waves = np.sin(
-        np.pi * time * rng.uniform(0.5, rows / 1.5 + 1, count) + rng.uniform(0, 7, count)
-    )
-    kinds = (
-        lambda: waves,
-        lambda: waves + 0.2 * noise,
-        lambda: noise,
-        lambda: noise.cumsum(axis=0),
-        lambda: noise.cumsum(axis=0) + noise * rng.uniform(0, rows**0.5, count),
-        lambda: np.where(index == 0, time, waves),  # a drift: its differences have no zero mean
-        lambda: waves + time * rng.normal(size=count) * 5,
-        lambda: np.cos(np.pi * (index // 2 + 1) * 2 * (time + 0.5 / rows) - index % 2 * np.pi / 2),
-        lambda: np.where(
-            index == 0, (-1) ** np.arange(rows)[:, None], np.sign(waves) + 0.01 * noise
-        ),
-    )
-    return recipe.make("signal", kinds), None
-
-
-def _classes(recipe: Recipe, rows: int, dimension: int) -> tuple[Array, Array]:
-    rng, count = recipe.rng, min(recipe.pick("class count", (1, 2, 2, 3, 3, 4, 6, 10)), rows - 1)
-    shares = recipe.pick("balance", (1.0, 1.0, 0.6, 0.2)) ** np.arange(count)
-    labels = (
-        np.arange(rows) % count
-        if shares[-1] == 1
-        else rng.choice(count, rows, p=shares / shares.sum())
-    )
-    labels[:count] = np.arange(count)
-    labels = np.sort(labels) if recipe.knob("sorted") < 0.5 else rng.permutation(labels)
-    noise = rng.normal(size=(rows, dimension)) * rng.uniform(0.2, 2, (count, dimension))[labels]
-    sources = rng.normal(size=(count, dimension))[labels] + noise * recipe.between(
-        "spread", 0.02, 3
-    )
-    names = recipe.pick(
-        "names", (np.arange(count), np.arange(count), rng.permutation(3 * count) + 1)
-    )
-    return sources, names[labels]
-
-
-def _mixed(recipe: Recipe, sources: Array) -> Array:
-    """The sources as they are, or mixed so that they have a chosen condition number."""
-    if recipe.knob("mixed") < 0.2:
-        return sources
-    basis, values, _ = np.linalg.svd(sources, full_matrices=False)
-    rank, columns = max(int(np.sum(values > 1e-6 * values[0])), 1), sources.shape[1]
-    mixing = shapes.orthonormal(recipe.rng, columns, rank).T
-    scales = recipe.rng.permutation(shapes.spectrum(recipe, rank, recipe.condition(990)))
-    white = basis[:, :rank] @ shapes.orthonormal(recipe.rng, rank, rank)
-    return np.asarray(
-        white * scales @ (mixing if recipe.knob("mixed") < 0.8 else np.eye(rank, columns))
-    )

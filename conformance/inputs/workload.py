@@ -1,4 +1,4 @@
-"""What a workload must supply for every operation's inputs to be built from it."""
+"""What a workload must inputs for every operation's inputs to be built from it."""
 
 from abc import ABC, abstractmethod
 from typing import NamedTuple
@@ -40,24 +40,12 @@ class Workload(ABC):
         """A number in [0, 1), which an estimator may place on a grid of `grid` points."""
 
     @abstractmethod
-    def logits(self, recipe: Recipe) -> Array:
-        """The argument of a softmax."""
-
-    @abstractmethod
     def clusters(self, recipe: Recipe) -> Labelled:
         """Rows with 1 ≤ η ≤ 100."""
 
     @abstractmethod
     def separated(self, recipe: Recipe, *, full_rank: bool) -> Labelled:
         """Clusters far apart, each with rows enough for a covariance if `full_rank`."""
-
-    @abstractmethod
-    def counts(self, recipe: Recipe, *, bits: bool) -> Labelled:
-        """Rows of small counts, or of zeros and ones."""
-
-    @abstractmethod
-    def signals(self, recipe: Recipe) -> tuple[Array, Array | None]:
-        """A time series, or rows and their classes."""
 
 
 def normalised(recipe: Recipe, V: Array, least: float = 1) -> Array:

@@ -6,8 +6,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qmlspec.conformance.reports.text import figure, times
 from qmlspec.conformance.tracking.pairs import LARGEST, NOISE, TOLERANCE, Values
+from qmlspec.conformance.words import figure, times
 
 Rows = Sequence[Values]
 """The values of the calls on each input."""

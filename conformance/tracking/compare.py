@@ -3,12 +3,12 @@
 from collections.abc import Iterator
 
 from qmlspec.conformance.errors import UsageError
-from qmlspec.conformance.reports.model import Report, Result
-from qmlspec.conformance.reports.text import printable
+from qmlspec.conformance.results.records import Report, Result
 from qmlspec.conformance.tracking.coverage import lost_coverage
-from qmlspec.conformance.tracking.findings import Comparison, Finding
+from qmlspec.conformance.tracking.differences import Comparison, Difference
 from qmlspec.conformance.tracking.matching import Match, Matching
 from qmlspec.conformance.tracking.shifts import Measurement, measurements, shifts
+from qmlspec.conformance.words import printable
 
 _SEVERITY = {"pass": 0, "inconclusive": 1, "fail": 2, "error": 2}
 
@@ -27,69 +27,69 @@ def compare(old: Report, new: Report) -> Comparison:
 def differences(old: Report, new: Report) -> Comparison:
     """As `compare`, for parts of reports, which need have nothing in common."""
     matching = Matching(old, new)
-    findings = [_dropped(before, now, new.pattern) for before, now in matching.dropped()]
-    left_out: list[Finding] = []
+    found = [_dropped(before, now, new.pattern) for before, now in matching.dropped()]
+    left_out: list[Difference] = []
     measured: list[Measurement] = []
     for match in matching.matches:
         if match.old and not match.obstacle:
-            findings += _changes(match.old, match.new, same_corpus=old.corpus == new.corpus)
+            found += _changes(match.old, match.new, same_corpus=old.corpus == new.corpus)
             measured += measurements(match.old, match.new)
             left_out += _unmeasured(match.old, match.new)
         else:
-            findings += _unmatched(match)
-            left_out.append(Finding(0, match.new, f"{match.obstacle} (now {match.new.verdict})"))
+            found += _unmatched(match)
+            left_out.append(Difference(0, match.new, f"{match.obstacle} (now {match.new.verdict})"))
     compared = sum(not match.obstacle for match in matching.matches)
     return Comparison(
         compared=compared,
         uncompared=len(matching.matches) - compared,
-        findings=findings,
+        differences=found,
         left_out=left_out,
         shifts=shifts(measured),
         notes=list(_notes(old, new, matching.renamed)),
     )
 
 
-def _dropped(before: Result, now: Result | None, pattern: str | None) -> Finding:
+def _dropped(before: Result, now: Result | None, pattern: str | None) -> Difference:
     if now:
-        return Finding(1, now, f"{before.verdict} → not implemented", now.message)
+        return Difference(1, now, f"{before.verdict} → not implemented", now.message)
     unselected = pattern and pattern not in before.claim
-    return Finding(1, before, "no longer checked", f"-k {pattern}" if unselected else "")
+    return Difference(1, before, "no longer checked", f"-k {pattern}" if unselected else "")
 
 
-def _unmatched(match: Match) -> Iterator[Finding]:
+def _unmatched(match: Match) -> Iterator[Difference]:
     """What is plain even without a comparison."""
     old, new = match.old, match.new
     if new.broken and new.known is None and not (old and old.broken):
-        yield Finding(1, new, f"newly checked: {new.verdict}", new.message)
+        yield Difference(1, new, f"newly checked: {new.verdict}", new.message)
     elif old is None:
         return
     elif old.verdict == "not_implemented":
         if new.verdict == "pass":
-            yield Finding(-1, new, "newly checked: pass")
+            yield Difference(-1, new, "newly checked: pass")
     elif old.finished and not new.finished:
-        yield Finding(1, new, "unfinished: the run was interrupted")
+        yield Difference(1, new, "unfinished: the run was interrupted")
 
 
-def _changes(old: Result, new: Result, *, same_corpus: bool) -> Iterator[Finding]:
+def _changes(old: Result, new: Result, *, same_corpus: bool) -> Iterator[Difference]:
     if old.finished and not new.finished:
-        yield Finding(1, new, "unfinished: the run was interrupted")
+        yield Difference(1, new, "unfinished: the run was interrupted")
     if old.verdict != new.verdict:
         worse = _SEVERITY[new.verdict] - _SEVERITY[old.verdict]
         quote = new.message if worse >= 0 else ""
-        yield Finding((worse > 0) - (worse < 0), new, f"{old.verdict} → {new.verdict}", quote)
+        yield Difference((worse > 0) - (worse < 0), new, f"{old.verdict} → {new.verdict}", quote)
     if lost := lost_coverage(old, new, same_corpus=same_corpus):
-        yield Finding(1, new, "covers less", lost)
+        yield Difference(1, new, "covers less", lost)
     elif lost_coverage(new, old, same_corpus=same_corpus):
-        yield Finding(-1, new, "covers more")
+        yield Difference(-1, new, "covers more")
 
 
-def _unmeasured(old: Result, new: Result) -> Iterator[Finding]:
+def _unmeasured(old: Result, new: Result) -> Iterator[Difference]:
     """The inputs on which only one of the two has figures."""
     for name, field in (("errors", "ratios"), ("queries", "queries")):
         before, now = ({s.input for s in r.samples if getattr(s, field)} for r in (old, new))
         if before != now:
             where = f"{len(before ^ now)} of {len(before | now)} inputs"
-            yield Finding(0, new, f"{name} on {where}, which only one report has")
+            yield Difference(0, new, f"{name} on {where}, which only one report has")
 
 
 def _notes(old: Report, new: Report, renamed: dict[str, str]) -> Iterator[str]:

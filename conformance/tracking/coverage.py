@@ -1,6 +1,6 @@
 """Whether a result still covers all the inputs that it used to."""
 
-from qmlspec.conformance.reports.model import Result
+from qmlspec.conformance.results.records import Result
 
 
 def lost_coverage(old: Result, new: Result, *, same_corpus: bool) -> str | None:

@@ -7,7 +7,7 @@ from typing import Annotated, Any, Self
 import numpy as np
 from pydantic import AwareDatetime, Field, model_validator
 
-from qmlspec.conformance.reports.model import Record, Report, Result, Subject, Verdict
+from qmlspec.conformance.results.records import Provenance, Record, Report, Result, Verdict
 from qmlspec.conformance.tracking.changes import Rows, as_row, mean, missed
 from qmlspec.conformance.tracking.draws import signature
 
@@ -62,7 +62,7 @@ class Entry(Record):
     corpus: int
     commit: str | None
     versions: dict[str, str]
-    implementations: dict[str, Subject]
+    implementations: dict[str, Provenance]
     columns: Columns
 
 

@@ -5,8 +5,8 @@ from typing import Any
 
 import pandas as pd
 
-from qmlspec.conformance.reports.model import Report, Result
-from qmlspec.conformance.reports.storage import read_report
+from qmlspec.conformance.results.records import Report, Result
+from qmlspec.conformance.results.storage import read_report
 from qmlspec.conformance.tracking.changes import as_row, mean
 from qmlspec.conformance.tracking.history import read_history, stacked_columns
 

@@ -17,10 +17,10 @@ from numpy.typing import NDArray
 
 from qmlspec.conformance.errors import UsageError
 from qmlspec.conformance.files import write_atomically
-from qmlspec.conformance.reports.model import Report
-from qmlspec.conformance.reports.storage import read_versioned
-from qmlspec.conformance.reports.text import printable
+from qmlspec.conformance.results.records import Report
+from qmlspec.conformance.results.storage import read_versioned
 from qmlspec.conformance.tracking.entry import Entry, Levels, fingerprint, summarise
+from qmlspec.conformance.words import printable
 
 NAMES = ("implementation", "against", "claim", "workload")
 

@@ -3,8 +3,8 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-from qmlspec.conformance.reports.model import Report, Result
-from qmlspec.conformance.reports.text import subject
+from qmlspec.conformance.results.records import Report, Result
+from qmlspec.conformance.words import subject
 
 _NAMES_SHOWN = 3
 

@@ -7,7 +7,7 @@ from typing import Literal
 
 import numpy as np
 
-from qmlspec.conformance.reports.model import Result
+from qmlspec.conformance.results.records import Result
 from qmlspec.conformance.tracking import changes, pairs
 from qmlspec.conformance.tracking.changes import Change, Rows
 from qmlspec.conformance.tracking.pairs import FlipTest

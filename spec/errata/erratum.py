@@ -4,7 +4,7 @@ from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
-from qmlspec.spec.operation import describe
+from qmlspec.spec.operations import describe
 from qmlspec.spec.outcomes import TOLERANCE
 
 

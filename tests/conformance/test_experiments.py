@@ -8,7 +8,7 @@ from qmlspec.conformance.data.mnist import SHA256, offline_mnist
 from qmlspec.conformance.errors import UsageError
 from qmlspec.conformance.experiments import slow_feature_analysis
 from qmlspec.conformance.experiments.outcome import Measured, Outcome, Results
-from qmlspec.conformance.experiments.rendering import markdown
+from qmlspec.conformance.render.experiments import markdown
 
 
 def tables_in(path):

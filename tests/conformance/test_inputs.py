@@ -6,25 +6,25 @@ import pytest
 from qmlspec.conformance.adapters.limits import Allowed, Limits
 from qmlspec.conformance.engine.effort import effort
 from qmlspec.conformance.engine.witness import from_input, to_input
+from qmlspec.conformance.inputs.builder import CORPUS_VERSION, InputBuilder, derive, fingerprint
 from qmlspec.conformance.inputs.generators import GENERATORS
 from qmlspec.conformance.inputs.pinned import PINNED
-from qmlspec.conformance.inputs.real import Origin, load_workload
-from qmlspec.conformance.inputs.supply import CORPUS_VERSION, Supply, derive, fingerprint
+from qmlspec.conformance.inputs.real import WorkloadAddress, load_workload
 from qmlspec.spec.catalogue import OPERATIONS
 
 
-def supply(name, workload="synthetic", **limits):
+def inputs(name, workload="synthetic", **limits):
     operation, limits = OPERATIONS[name], Limits(limits)
-    return Supply(
+    return InputBuilder(
         operation,
-        load_workload(Origin(workload)),
+        load_workload(WorkloadAddress(workload)),
         limits,
         lambda c: operation.admits(c) and limits.admit(c),
     )
 
 
 def drawn(name, count, **limits):
-    return [case for case, _ in supply(name, **limits).drawn(0, count, 20_000)]
+    return [case for case, _ in inputs(name, **limits).drawn(0, count, 20_000)]
 
 
 def test_every_operation_has_a_generator_and_pinned_inputs():
@@ -34,7 +34,7 @@ def test_every_operation_has_a_generator_and_pinned_inputs():
 @pytest.mark.filterwarnings("error")
 @pytest.mark.parametrize("name", OPERATIONS)
 def test_inputs_have_finite_answers_and_survive_a_report(name):
-    cases = [*supply(name).pinned(0), *drawn(name, 60), *supply(name, "mnist").corpus(4, 6000)]
+    cases = [*inputs(name).pinned(0), *drawn(name, 60), *inputs(name, "mnist").corpus(4, 6000)]
     assert len(cases) >= 64
     for case in cases:
         parts = case.exact if isinstance(case.exact, tuple) else [case.exact]
@@ -96,7 +96,7 @@ def test_the_corpus_changes_only_with_its_version():
                 "quick", operation, [operation.finite], synthetic=workload == "synthetic"
             )
             prints += map(
-                fingerprint, supply(name, workload).corpus(budget.corpus, budget.corpus_work)
+                fingerprint, inputs(name, workload).corpus(budget.corpus, budget.corpus_work)
             )
     # A change here needs a new CORPUS_VERSION, a new digest, and `ci/baseline` run again.
     assert (CORPUS_VERSION, derive(prints)) == (1, 125471879076388)

@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 
 from qmlspec.conformance import check, read_report
-from qmlspec.conformance.known import accept
+from qmlspec.conformance.results.known import accept
 
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 DISTANCE = "def squared_distance(v, c, *, epsilon, rng):\n    exact = np.sum((v - c) ** 2)\n    {}"

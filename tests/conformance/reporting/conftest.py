@@ -5,7 +5,7 @@ import numpy as np
 import pytest
 
 from qmlspec.conformance.cli.main import main
-from qmlspec.conformance.reports.model import Promise, Report, Result, Sample
+from qmlspec.conformance.results.records import Promise, Report, Result, Sample
 
 
 @pytest.fixture

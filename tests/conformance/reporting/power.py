@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from qmlspec.conformance.reports.model import Result, Sample
+from qmlspec.conformance.results.records import Result, Sample
 from qmlspec.conformance.tracking.moves import find_moves
 from qmlspec.conformance.tracking.shifts import measurements, shifts
 

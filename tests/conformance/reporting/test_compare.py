@@ -7,8 +7,9 @@ import numpy as np
 import pytest
 
 from qmlspec.conformance.errors import UsageError
-from qmlspec.conformance.reports.model import Promise
-from qmlspec.conformance.reports.storage import write_report
+from qmlspec.conformance.render.comparison import comparison_markdown, comparison_text
+from qmlspec.conformance.results.records import Promise
+from qmlspec.conformance.results.storage import write_report
 from qmlspec.conformance.tracking.compare import compare
 from qmlspec.conformance.tracking.pairs import (
     by_excess,
@@ -60,10 +61,10 @@ def test_paired_errors_are_judged_and_measured(law, rng, between):
     worse = between(old, 1.25 * old)
     assert worse.regressed
     assert worse.shifts[0].evidence.factor == pytest.approx(1.25, abs=0.01)
-    assert "×1.25" in worse.text() and "×1.25" in worse.markdown()
+    assert "×1.25" in comparison_text(worse) and "×1.25" in comparison_markdown(worse)
     assert not between(old, 1.05 * old).regressed
     better = between(1.25 * old, old)
-    assert not better.regressed and "Improvements" in better.text()
+    assert not better.regressed and "Improvements" in comparison_text(better)
 
 
 @pytest.mark.parametrize("law", LAWS)
@@ -91,7 +92,7 @@ def test_the_budget_for_false_alarms_is_shared(report, result):
 
 def test_errors_that_were_zero_count_and_rounding_does_not(rng, between):
     errors = rng.random(QUICK)
-    assert "rose from 0 to 0.00" in between(0 * errors, 0.01 * errors).text()
+    assert "rose from 0 to 0.00" in comparison_text(between(0 * errors, 0.01 * errors))
     assert between(0 * errors, 0.01 * errors).regressed
     assert not between(0 * errors, 1e-8 * errors).regressed
     assert not between(errors, errors * (1 + 1e-12)).shifts[0].measurement.differs
@@ -106,7 +107,7 @@ def test_one_input_that_got_worse_counts_unless_another_got_better(rng, between)
     old = rng.random(QUICK) / 4
     new = old.copy()
     new[3] *= 2
-    assert between(old, new).regressed and "on 1 of 16 inputs" in between(old, new).text()
+    assert between(old, new).regressed and "on 1 of 16 inputs" in comparison_text(between(old, new))
     new[4] /= 2
     assert not between(old, new).regressed
 
@@ -136,7 +137,7 @@ def test_small_errors_that_soar_do_not_pass_for_the_mean(between):
     old = np.full(QUICK, 0.001)
     old[0] = 0.5
     new = np.maximum(old, 0.02)
-    assert "mean error ÷ bound rose ×1.55 from 0.0322 to 0.05" in between(old, new).text()
+    assert "mean error ÷ bound rose ×1.55 from 0.0322 to 0.05" in comparison_text(between(old, new))
 
 
 @pytest.mark.parametrize(("misses", "size"), [(1, 1.5), (3, 1e3), (100, 1.5)])
@@ -163,7 +164,7 @@ def test_queries(factor, regressed, report, result):
     queries = np.logspace(2, 20, 8).repeat(4).reshape(8, 4)
     old, new = (report(result(np.zeros((8, 16)), queries * scale)) for scale in (1, factor))
     assert compare(old, new).regressed == regressed
-    assert f"×{factor:.2f} from" in compare(old, new).text()
+    assert f"×{factor:.2f} from" in comparison_text(compare(old, new))
 
 
 @pytest.mark.parametrize(
@@ -216,7 +217,7 @@ def test_a_changed_claim_is_named_and_the_rest_is_compared(report, result):
         results = result(), result(claim="amplitude.other", verdict=other)
         comparison = compare(old, report(*results, claims=old.claims | changed))
         assert comparison.regressed == regressed
-        assert "the claim changed" in comparison.text()
+        assert "the claim changed" in comparison_text(comparison)
 
 
 def test_a_changed_claim_that_is_newly_broken_is_a_regression(report, result):
@@ -263,7 +264,7 @@ def test_what_was_not_compared_is_named_and_is_no_improvement(report, result):
     old = report(result([[0.1]], [[5]]), unfinished)
     new = report(result([[0.1]]), result(workload="mnist"), result(workload="data"))
     comparison = compare(old, new)
-    for shown in (comparison.text(), comparison.markdown()):
+    for shown in (comparison_text(comparison), comparison_markdown(comparison)):
         assert "no improvement (1 result compared, 2 not compared)" in shown
         for why in ("unfinished in the baseline", "not in the baseline", "queries on 1 of 1"):
             assert why in shown.partition("Not compared")[2]
@@ -287,7 +288,7 @@ def test_a_changed_corpus_is_named_and_shared_inputs_are_compared(report, result
     for factor in (1, 2):
         comparison = compare(report(result(old)), report(result(factor * old[:8]), corpus=2))
         assert comparison.regressed == (factor == 2)
-        assert "corpus changed" in comparison.text()
+        assert "corpus changed" in comparison_text(comparison)
 
 
 def test_a_comparison_with_every_section_fits_in_a_comment(report, result):
@@ -296,7 +297,7 @@ def test_a_comparison_with_every_section_fits_in_a_comment(report, result):
         report(*(result([[0.1]], claim=str(n), verdict=changes[n % 4][side]) for n in range(1400)))
         for side in (0, 1)
     )
-    assert len(compare(old, new).markdown(everything=True)) < 65_536
+    assert len(comparison_markdown(compare(old, new), everything=True)) < 65_536
 
 
 def test_the_command(qmlspec, report, result, tmp_path):

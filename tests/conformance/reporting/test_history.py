@@ -8,10 +8,10 @@ import numpy as np
 import pytest
 
 from qmlspec.conformance.errors import UsageError
-from qmlspec.conformance.reports.storage import write_report
+from qmlspec.conformance.render.history import render_history
+from qmlspec.conformance.results.storage import write_report
 from qmlspec.conformance.tracking.frames import history_frame, report_frame
 from qmlspec.conformance.tracking.history import read_history, record
-from qmlspec.conformance.tracking.listing import render_history
 from qmlspec.conformance.tracking.trends import find_trends
 
 QUICK = (16, 64)

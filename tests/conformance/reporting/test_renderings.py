@@ -9,17 +9,18 @@ import numpy as np
 import pytest
 from markdown_it import MarkdownIt
 
-from qmlspec.conformance.reports.charts import BOTTOM, LEFT, RIGHT, TOP
-from qmlspec.conformance.reports.figures import claim_charts
-from qmlspec.conformance.reports.junit import render_junit
-from qmlspec.conformance.reports.markdown import render_markdown
-from qmlspec.conformance.reports.model import Growth, Input, Promise, Subject, Witness
-from qmlspec.conformance.reports.page import render_page
-from qmlspec.conformance.reports.text import printable, replay_command, summary
+from qmlspec.conformance.render.charts import BOTTOM, LEFT, RIGHT, TOP
+from qmlspec.conformance.render.comparison import comparison_markdown, comparison_text
+from qmlspec.conformance.render.figures import claim_charts
+from qmlspec.conformance.render.history import render_history
+from qmlspec.conformance.render.junit import render_junit
+from qmlspec.conformance.render.markdown import render_markdown
+from qmlspec.conformance.render.page import render_page
+from qmlspec.conformance.results.records import Growth, Input, Promise, Provenance, Witness
 from qmlspec.conformance.tracking.compare import differences
 from qmlspec.conformance.tracking.history import read_history, record
-from qmlspec.conformance.tracking.listing import render_history
 from qmlspec.conformance.tracking.trends import find_trends
+from qmlspec.conformance.words import printable, replay_command, summary
 
 HOSTILE = "\"'><img src=x>]]>\\|`[a](b) ```\n```\n# {{ 1 }} \x00\x1b[2J\r\x9b\u202e\udc80\uffff"
 UNPRINTED = re.compile("[\x00\x1b\r\x9b\u202e\udc80\uffff]")
@@ -58,7 +59,7 @@ def hostile(report, result):
         notices=[HOSTILE],
         versions={HOSTILE: HOSTILE},
         claims={HOSTILE: Promise(kind="rate", statement=HOSTILE, source=HOSTILE)},
-        implementations={HOSTILE: Subject(python=HOSTILE)},
+        implementations={HOSTILE: Provenance(python=HOSTILE)},
         **dict.fromkeys(["profile", "pattern", "commit"], HOSTILE),
     )
 
@@ -122,8 +123,8 @@ def test_hostile_words_stay_text_in_the_page_and_the_history(hostile, tmp_path):
 
 def test_hostile_words_stay_text_in_markdown_and_the_terminal(hostile, report, result):
     comparison = differences(report(result()), hostile)
-    assert not UNPRINTED.search(comparison.text())
-    for markdown in (render_markdown(hostile), comparison.markdown()):
+    assert not UNPRINTED.search(comparison_text(comparison))
+    for markdown in (render_markdown(hostile), comparison_markdown(comparison)):
         tags = Tags(MarkdownIt().enable("table").render(markdown))
         assert not tags.names & {"img", "a", "h1"} and not UNPRINTED.search(markdown)
         assert printable(HOSTILE) in tags.text
@@ -138,7 +139,7 @@ def test_one_error_is_told_once(report, result):
 def test_markdown_fits_in_a_comment(report, result):
     failures = [result(claim=f"{n}.a", operation=str(n), verdict="fail") for n in range(2000)]
     many = report(*failures)
-    for markdown in (render_markdown(many), differences(report(), many).markdown()):
+    for markdown in (render_markdown(many), comparison_markdown(differences(report(), many))):
         assert len(markdown) < 65_536 and " more." in markdown
 
 
@@ -150,7 +151,9 @@ def test_a_replay_command_names_only_what_it_must(report, result):
         f"{command} --implementation 'b c.py' --workload synthetic"
     )
     paired = result(against="reference")
-    deep = report(paired, profile="deep", implementations={"mine.py": Subject(python="env/python")})
+    deep = report(
+        paired, profile="deep", implementations={"mine.py": Provenance(python="env/python")}
+    )
     assert replay_command(deep, paired, None) == (
         "qmlspec check mine.py -k amplitude.error --seed 1 --profile deep --python env/python"
         " --against reference"

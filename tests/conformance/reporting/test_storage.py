@@ -3,9 +3,9 @@ import json
 import pytest
 
 from qmlspec.conformance.errors import UsageError
-from qmlspec.conformance.reports import storage
-from qmlspec.conformance.reports.schema import PUBLISHED, report_schema
-from qmlspec.conformance.reports.storage import read_report, write_report
+from qmlspec.conformance.results import storage
+from qmlspec.conformance.results.schema import PUBLISHED, report_schema
+from qmlspec.conformance.results.storage import read_report, write_report
 
 
 @pytest.fixture
@@ -77,7 +77,7 @@ def test_an_output_never_replaces_an_input(saved, qmlspec):
 
 
 def test_the_published_schema_is_current():
-    renew = "renew it: python -m qmlspec.conformance.reports.schema"
+    renew = "renew it: python -m qmlspec.conformance.results.schema"
     assert PUBLISHED.read_text() == report_schema(), renew
 
 

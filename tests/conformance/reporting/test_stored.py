@@ -10,9 +10,9 @@ from pathlib import Path
 
 import pytest
 
-from qmlspec.conformance.reports.model import FORMAT
-from qmlspec.conformance.reports.schema import PUBLISHED
-from qmlspec.conformance.reports.storage import read_report
+from qmlspec.conformance.results.records import FORMAT
+from qmlspec.conformance.results.schema import PUBLISHED
+from qmlspec.conformance.results.storage import read_report
 from qmlspec.conformance.tracking.frames import history_frame, report_frame
 from qmlspec.conformance.tracking.history import record
 

@@ -1,0 +1,33 @@
+"""What the engine concludes about one claim."""
+
+from dataclasses import dataclass, field
+
+from qmlspec.conformance.results.records import (
+    Confirmation,
+    Footprint,
+    Growth,
+    Margin,
+    Sample,
+    Verdict,
+    Witness,
+)
+
+
+@dataclass(frozen=True)
+class Finding:
+    """A `Result` adds whose claim it is, and what the task's claims share. It explains these."""
+
+    verdict: Verdict
+    message: str
+    notes: list[str] = field(default_factory=list)
+    inputs: int = 0
+    margin: Margin | None = None
+    samples: list[Sample] = field(default_factory=list)
+    confirmations: list[Confirmation] = field(default_factory=list)
+    growth: list[Growth] = field(default_factory=list)
+    more_calls: int | None = None
+    smallest: Witness | None = None
+    worst: Witness | None = None
+    footprint: Footprint = field(default_factory=dict)
+    known: str | None = None
+    finished: bool = True

@@ -1,0 +1,142 @@
+"""Sequential tests on fresh randomness. Only these can fail or pass a rate or a law."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, field
+
+from qmlspec.conformance.engine.caller import Caller
+from qmlspec.conformance.engine.sequential import ENOUGH_TO_PASS, enough_to_fail
+from qmlspec.conformance.engine.trial import Tally, Trial
+from qmlspec.spec.case import Case
+from qmlspec.spec.claims import Claim
+
+CLEARED = 0.7
+"""Evidence under which an input is no longer suspect."""
+ALARMING = 7.0
+"""Evidence that must not be left standing beside a `pass`."""
+QUIET, QUIET_RATE = 200, 1500
+"""Calls without a miss after which a failure counts as gone. A rate's may be rarer."""
+
+
+@dataclass
+class Tester:
+    """Runs a task's tests within its false-alarm budget, and keeps their findings."""
+
+    caller: Caller
+    budget: int
+    tests: int = 0
+    failed: dict[Claim, Trial] = field(default_factory=dict)
+    passed: dict[Claim, list[Trial]] = field(default_factory=dict)
+    undecided: dict[Claim, tuple[Trial, int]] = field(default_factory=dict)
+    """With about how many more trials would decide."""
+
+    @property
+    def open(self) -> list[Claim]:
+        """The rate and law claims that have not failed."""
+        return [c for c in self.caller.claims if c.kind in ("rate", "law") and c not in self.failed]
+
+    def test_for_pass(self, case: Case, claims: Collection[Claim]) -> None:
+        """Test until each of the claims has passed or failed on this input."""
+        self._try(case, claims, None)
+
+    def test_suspect(self, lead: Trial) -> None:
+        """Test until each claim that the search saw missed has failed, or is cleared."""
+        self._try(
+            lead.case, [c for c, tally in lead.tallies.items() if tally.evidence > CLEARED], lead
+        )
+
+    def examine(self, case: Case, calls: int) -> Trial:
+        """A test of one batch."""
+        self.tests += 1
+        self._note_failures(
+            trial := self.caller.draw(Trial(case), calls), enough_to_fail(self.tests)
+        )
+        return trial
+
+    def _note_failures(self, trial: Trial, to_fail: float) -> None:
+        for claim in self.open:
+            if claim in trial.tallies and trial.tallies[claim].evidence >= to_fail:
+                self.failed[claim] = trial
+
+    def reproduce(self, case: Case, claim: Claim, budget: int) -> Trial | None:
+        """Show afresh that a claim is broken on this input. It decides no verdict."""
+        trial, to_fail = Trial(case), enough_to_fail(1)
+        while trial.calls < budget:
+            tally = trial.tallies.get(claim)
+            step = (
+                tally.test.next_batch(tally.events, tally.trials, to_fail)
+                if tally and tally.test
+                else 1
+            )
+            if not (tally := self.caller.draw(trial, step).tallies.get(claim)) or _passes(tally):
+                return None
+            if tally.evidence >= to_fail:
+                return trial
+            if trial.error or (
+                not tally.misses and trial.calls >= (QUIET_RATE if tally.test else QUIET)
+            ):
+                break
+        return None
+
+    def _try(self, case: Case, claims: Collection[Claim], lead: Trial | None) -> None:
+        self.tests += 1
+        to_fail = enough_to_fail(self.tests)
+        trial = self.caller.draw(Trial(case), 2)
+        waiting = [claim for claim in claims if claim in trial.tallies]
+        while True:
+            self._note_failures(trial, to_fail)
+            steps = {}
+            for claim in filter(self.open.__contains__, waiting):
+                tally = trial.tallies[claim]
+                assert tally.test
+                if _passes(tally):
+                    if not lead:
+                        self.passed.setdefault(claim, []).append(trial)
+                elif not lead or _pooled(claim, lead, trial) > CLEARED:
+                    steps[claim] = tally.test.next_batch(tally.events, tally.trials, to_fail)
+            waiting = list(steps)
+            if (
+                not waiting
+                or trial.calls >= self.budget
+                or (not lead and self._hopeless(trial, waiting))
+            ):
+                break
+            if lead and lead.after and any(_elusive(claim, lead, trial) for claim in waiting):
+                # It may be a stale answer, left by the call before it.
+                self.caller.draw(Trial(lead.after), 1)
+            self.caller.draw(trial, min(*steps.values(), self.budget - trial.calls))
+        for claim in waiting:
+            tally = trial.tallies[claim]
+            if tally.test and (not lead or _pooled(claim, lead, trial) >= ALARMING):
+                self.undecided[claim] = (
+                    trial,
+                    tally.test.more_trials(tally.events, tally.trials, to_fail),
+                )
+
+    def _hopeless(self, trial: Trial, claims: list[Claim]) -> bool:
+        """Whether nothing has been missed so far, and still no pass is within the budget."""
+        tallies = [trial.tallies[claim] for claim in claims]
+        return trial.calls >= self.budget // 20 and all(
+            tally.test
+            and not tally.events.any()
+            and tally.test.rejected.min() * self.budget < ENOUGH_TO_PASS
+            for tally in tallies
+        )
+
+
+def _passes(tally: Tally) -> bool:
+    return (
+        tally.test is not None
+        and tally.test.in_favour(tally.events, tally.trials) >= ENOUGH_TO_PASS
+    )
+
+
+def _elusive(claim: Claim, lead: Trial, trial: Trial) -> bool:
+    """Whether the search saw an alarming miss that will hardly repeat."""
+    return _pooled(claim, lead, trial) >= ALARMING and trial.tallies[claim].misses <= 2
+
+
+def _pooled(claim: Claim, lead: Trial, trial: Trial) -> float:
+    """The evidence of search and test together. It says when to give up, never when to fail."""
+    searched, fresh = lead.tallies[claim], trial.tallies[claim]
+    assert fresh.test
+    return fresh.test.against(searched.events + fresh.events, searched.trials + fresh.trials)

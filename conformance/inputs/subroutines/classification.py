@@ -1,0 +1,32 @@
+"""Labelled rows, and a point among them."""
+
+from typing import Any
+
+import numpy as np
+
+from qmlspec.conformance.inputs.aims import just_under
+from qmlspec.conformance.inputs.generator import Edges, builds
+from qmlspec.conformance.inputs.recipe import Recipe
+from qmlspec.conformance.inputs.workload import Workload
+from qmlspec.spec import classification as spec
+from qmlspec.spec.case import Case
+from qmlspec.spec.classification import frobenius_distances
+from qmlspec.spec.operations import Operation
+
+FROBENIUS_LABEL_EDGES: Edges = [
+    ([[1], [-1]], [0, 1], [1]),
+    ([[1], [5], [5]], [7, 3, 3], [2]),
+    ([[0], [1]], [0, 1], [0]),
+]
+
+
+@builds(spec.frobenius_label, FROBENIUS_LABEL_EDGES, corpus="CORPUS_frobenius_label")
+def query(operation: Operation[Any], recipe: Recipe, workload: Workload) -> Case:
+    V, labels, count = workload.clusters(recipe)
+    labels = recipe.pick("names", (np.arange(count), recipe.rng.permutation(3 * count)))[labels]
+    first, second = V[recipe.rng.integers(len(V), size=2)]
+    x = recipe.pick(
+        "query", (first, first, (first + second) / 2, -first, first * 3, first / 10, 0 * first)
+    )
+    distances = frobenius_distances(V, labels, x)
+    return recipe.case(operation, V, labels, x, aim=just_under(recipe, distances - distances.min()))

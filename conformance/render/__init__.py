@@ -1,0 +1,1 @@
+"""Every output: terminal, Markdown, JUnit and HTML."""

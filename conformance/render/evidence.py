@@ -1,0 +1,118 @@
+"""What stands behind a verdict, as labelled lines that every rendering shows."""
+
+import textwrap
+from collections.abc import Iterator
+from pathlib import Path
+
+from qmlspec.conformance.results.records import Confirmation, Estimate, Report, Result
+from qmlspec.conformance.words import counted, figure, printable, replay_command
+
+Line = tuple[str, str]
+
+
+def standing(result: Result) -> str:
+    """The verdict, with whatever qualifies it."""
+    marks = {
+        "restricted": result.restricted and result.verdict != "not_implemented",
+        "known": result.broken and result.known is not None,
+        "unfinished": not result.finished,
+    }
+    held = ", ".join(mark for mark, applies in marks.items() if applies)
+    return result.verdict.replace("_", " ") + (f" ({held})" if held else "")
+
+
+def troubles(report: Report) -> list[list[Result]]:
+    """What did not pass, gravest first. An error stops many claims, and they make one group."""
+    groups: dict[tuple[str | None, ...], list[Result]] = {}
+    for result in sorted(report.results, key=lambda r: (r.known is not None, not r.broken)):
+        if result.broken or result.verdict == "inconclusive":
+            alone = result.verdict != "error" and result.finished
+            cause = (result.claim, result.workload) if alone else (result.operation, result.message)
+            key = (result.implementation, result.verdict, result.known, *cause)
+            groups.setdefault(key, []).append(result)
+    return list(groups.values())
+
+
+def remarks(result: Result) -> Iterator[Line]:
+    """Why the verdict is what it is, and how far it reaches."""
+    if result.message:
+        yield "reason", result.message
+    if result.known is not None:
+        yield "known", result.known
+    if result.more_calls is not None:
+        yield "needs", f"about {counted(result.more_calls, 'more call')}"
+    if result.limits:
+        yield "limits", "; ".join(f"{key} {limit}" for key, limit in result.limits.items())
+    if result.declined:
+        yield "declined", counted(result.declined, "input")
+    for note in result.notes:
+        yield "note", note
+
+
+def measurements(result: Result) -> Iterator[Line]:
+    """The figures of a result."""
+    if result.calls:
+        yield "calls", f"{result.calls:,} on {counted(result.inputs, 'input')}"
+    if margin := result.margin:
+        quantiles = f"median {interval(margin.median)}, 90% {interval(margin.ninetieth)}"
+        yield "error ÷ bound", f"{quantiles}, largest {figure(margin.largest)}"
+    for confirmation in result.confirmations:
+        yield "tested", tested(confirmation)
+    if result.queries is not None:
+        yield "queries", f"{figure(result.queries)}, as the implementation counted them"
+
+
+def counterexample(report: Report, result: Result, source: Path | None) -> Iterator[Line]:
+    """The inputs that break the promise, and the command that shows it again."""
+    yield from witnesses(result)
+    if result.broken:
+        saved = source if result.smallest or result.worst else None
+        yield "replay", replay_command(report, result, saved)
+
+
+def witnesses(result: Result) -> Iterator[Line]:
+    """What was promised and what was seen, on the smallest input and on the worst."""
+    if smallest := result.smallest:
+        returned = f" returned {smallest.returned}, exact {smallest.exact}"
+        lines = {
+            "promised": smallest.promised,
+            "observed": smallest.observed,
+            "smallest": smallest.call + (returned if smallest.returned else ""),
+            "traceback": smallest.traceback.rstrip(),
+        }
+        yield from ((label, text) for label, text in lines.items() if text)
+    if (worst := result.worst) and not (smallest and smallest.input == worst.input):
+        yield "worst", f"{worst.call}: {worst.observed}"
+
+
+def explanation(report: Report, result: Result, source: Path | None) -> str:
+    """Why a result is no pass, as indented text for a terminal."""
+    explained = result.smallest and result.smallest.observed and not result.against
+    lines = [] if explained else [("reason", result.message)]
+    lines += [*counterexample(report, result, source), *(("note", note) for note in result.notes)]
+    return textwrap.indent(as_text(lines), "  ")
+
+
+def as_text(lines: list[Line]) -> str:
+    """Labels in one column and values in the next."""
+    width = max((len(label) for label, _ in lines), default=0) + 2
+    return "\n".join(
+        label.ljust(width) + printable(value, lines=True).replace("\n", "\n" + " " * width)
+        for label, value in lines
+    )
+
+
+def interval(estimate: Estimate) -> str:
+    """A value and its interval, unless that is a point."""
+    low, high = figure(estimate.low), figure(estimate.high)
+    return figure(estimate.value) + (f" ({low} to {high})" if low != high else "")
+
+
+def tested(confirmation: Confirmation) -> str:
+    """One sequential test in words."""
+    settings = ", ".join(f"{key}={figure(value)}" for key, value in confirmation.settings.items())
+    return (
+        f"{confirmation.misses:,} of {confirmation.trials:,} missed"
+        f"{f' at {settings}' if settings else ''}: rate at most {figure(confirmation.upper)}"
+        f" (99.9%), promised {figure(confirmation.allowed)}"
+    )

@@ -1,0 +1,1 @@
+"""A run: its plan, its tasks and where they execute."""

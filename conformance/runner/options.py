@@ -1,0 +1,91 @@
+"""The settings of a run."""
+
+import math
+import os
+from collections.abc import Sequence
+from dataclasses import asdict, dataclass, fields
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import psutil
+
+from qmlspec.conformance.adapters.adapter import Bounds
+from qmlspec.conformance.data.reading import Reading
+from qmlspec.conformance.engine.effort import PROFILES
+from qmlspec.conformance.errors import UsageError
+from qmlspec.conformance.runner.spec_files import Specs
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+
+@dataclass(frozen=True)
+class Options:
+    """The options of `qmlspec check`, which are also the keywords of `check()`."""
+
+    spec: Specs = ()
+    """Your own spec file, or several."""
+    pattern: str | None = None
+    """Keep the claims whose name contains this."""
+    profile: str = "quick"
+    seed: int = 0
+    jobs: int | None = None
+    """Processes to use; by default one for each core."""
+    timeout: float = 60.0
+    """Seconds that one call may take."""
+    memory: float | None = None
+    """Gigabytes that an implementation may use; by default a quarter of the machine's."""
+    python: str | None = None
+    against: object = None
+    """A second implementation, with which each must agree."""
+    known: Path | None = None
+    """A known-failures file."""
+    baseline: Path | None = None
+    """An earlier report. Whatever is worse than there is a regression, and fails the run."""
+    workloads: Sequence[str] = ()
+    data: "Path | DataFrame | None" = None
+    """A table to use as the workload `data`. The next six say how to read it."""
+    drop: Sequence[str] = ()
+    header: int | None = None
+    separator: str | None = None
+    decimal: str | None = None
+    missing: Sequence[str] = ()
+    sheet: str | None = None
+    mnist: Path | None = None
+    """A folder of idx files to use as the workload `mnist_full`."""
+    scheduler: str | None = None
+    """The address of a Dask scheduler."""
+
+    def __post_init__(self) -> None:
+        if self.profile not in PROFILES:
+            raise UsageError(f"unknown profile {self.profile!r}: choose {' or '.join(PROFILES)}")
+        for name in ("jobs", "timeout", "memory"):
+            if (value := getattr(self, name)) is not None and not 0 < value < math.inf:
+                raise UsageError(f"--{name} must be a positive number, not {value}")
+        for name in ("known", "baseline", "data", "mnist"):
+            if isinstance(value := getattr(self, name), str | os.PathLike):
+                object.__setattr__(self, name, Path(value))
+        object.__setattr__(self, "seed", int(self.seed))
+
+    @property
+    def reading(self) -> Reading:
+        """How to read the table."""
+        return Reading(**{each.name: getattr(self, each.name) for each in fields(Reading)})
+
+    @property
+    def given(self) -> dict[str, str | float | list[str]]:
+        """The data and the limits, where they are not the default: a replay needs them too."""
+        values = {name: getattr(self, name) for name in ("timeout", "memory", "data", "mnist")}
+        given: dict[str, str | float | list[str]] = {}
+        for name, value in (values | asdict(self.reading)).items():
+            if isinstance(value, Path | str):
+                given[name] = str(value)
+            elif isinstance(value, int | float | tuple) and value != getattr(Options, name):
+                given[name] = list(value) if isinstance(value, tuple) else value
+        return given
+
+    @property
+    def bounds(self) -> Bounds:
+        """What one call may spend."""
+        memory = self.memory * 2**30 if self.memory else psutil.virtual_memory().total / 4
+        return Bounds(self.timeout, memory)

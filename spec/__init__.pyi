@@ -1,0 +1,12 @@
+from .case import Case as Case
+from .catalogue import OPERATIONS as OPERATIONS
+from .cost import cost_in_precision as cost_in_precision
+from .operations import operation as operation
+from .outcomes import Drawn as Drawn
+from .outcomes import Within as Within
+from .outcomes import length as length
+from .parts import Complex as Complex
+from .parts import Count as Count
+from .parts import Indices as Indices
+from .parts import Integers as Integers
+from .parts import Part as Part

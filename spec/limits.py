@@ -1,0 +1,71 @@
+"""The inputs that an implementation says it can take: a part of an operation's domain."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+
+from qmlspec.spec.case import Case
+from qmlspec.spec.operations import Operation
+
+AXIS_KEYS = {"d": "dimension", "n": "rows", "k": "components"}
+"""The limit on any other axis goes by the axis's own name."""
+
+
+@dataclass(frozen=True)
+class Allowed:
+    """An inclusive range, or a set of values."""
+
+    low: float = -math.inf
+    high: float = math.inf
+    values: tuple[float, ...] | None = None
+
+    def __contains__(self, value: float) -> bool:
+        if self.values is None:
+            return self.low <= value <= self.high
+        # A computed norm or precision meets a listed value only to rounding.
+        return any(math.isclose(value, listed, rel_tol=1e-12) for listed in self.values)
+
+    def __str__(self) -> str:
+        if self.values is None:
+            return f"{self.low:g}..{self.high:g}"
+        return "{" + ", ".join(f"{value:g}" for value in self.values) + "}"
+
+    def nearest(self, value: float) -> float:
+        """The allowed value that is closest."""
+        if self.values:
+            return min(self.values, key=lambda listed: abs(listed - value))
+        return min(max(value, self.low), self.high)
+
+
+class Limits(dict[str, Allowed]):
+    """One operation's limits. A key that is absent allows anything."""
+
+    def __missing__(self, key: str) -> Allowed:
+        return Allowed()
+
+    def admit(self, case: Case) -> bool:
+        """Whether every measure of the input is allowed."""
+        return all(value in self[key] for key in self for value in _measure(case, key))
+
+
+def limit_keys(operation: Operation[Any]) -> set[str]:
+    """What can be limited."""
+    axes = {AXIS_KEYS.get(axis, axis) for axis in operation.named_axes}
+    return {*operation.settings, *axes, "condition", "norm", "precision"}
+
+
+def _measure(case: Case, key: str) -> list[float]:
+    """The values that a key limits: none where the operation has no such thing."""
+    operation = case.operation
+    if key in case.settings:
+        return [case.settings[key]]
+    if key == "precision":
+        return [case.settings[name] / case.scale(name) for name in operation.precisions]
+    if key in ("norm", "condition"):
+        measure = operation.norms if key == "norm" else operation.conditions
+        return list(np.unique(measure(case)))
+    if key == "rows" and next(iter(operation.takes.values())).axes == ("d", "d"):
+        key = "dimension"
+    return [size for axis, size in case.sizes.items() if AXIS_KEYS.get(axis, axis) == key]
