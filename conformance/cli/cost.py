@@ -5,16 +5,14 @@ from typing import Annotated
 
 import typer
 
+from qmlspec.conformance.cli.table_options import Decimal, Drop, Header, Missing, Separator, Sheet
 from qmlspec.conformance.errors import UsageError
 
 
 def cost(
-    file: Annotated[Path, typer.Argument(help="A table, as CSV or .npy.")],
+    file: Annotated[Path, typer.Argument(help="A table, as CSV, .csv.gz, .xlsx, Parquet or .npy.")],
     clusters: Annotated[int, typer.Option("--clusters", "-k", min=2, max=1000)] = 3,
     features: Annotated[int, typer.Option(min=1, help="How many slow features.")] = 1,
-    drop: Annotated[
-        list[str] | None, typer.Option(help="A column to leave out. May be repeated.")
-    ] = None,
     standardise: Annotated[
         bool, typer.Option("--standardise", help="Bring each column to mean 0 and variance 1.")
     ] = False,
@@ -27,6 +25,12 @@ def cost(
     delta_theta: Annotated[float, typer.Option(help="Of QEM's weights.")] = 0.05,
     epsilon: Annotated[float, typer.Option(help="Of QSFA.")] = 0.05,
     seed: Annotated[int, typer.Option(min=0, max=2**32 - 1)] = 0,
+    drop: Drop = None,
+    header: Header = None,
+    separator: Separator = None,
+    decimal: Decimal = None,
+    missing: Missing = None,
+    sheet: Sheet = None,
 ) -> None:
     """Estimate what q-means, QEM and QSFA would cost on your data, and when they would win."""
     given = {"delta": delta, "delta-mu": delta_mu, "delta-theta": delta_theta, "epsilon": epsilon}
@@ -36,7 +40,15 @@ def cost(
 
     from qmlspec.conformance.data.tables import read_table
 
-    table = read_table(file, drop or [])
+    table = read_table(
+        file,
+        drop or (),
+        header=header,
+        separator=separator,
+        decimal=decimal,
+        missing=missing or (),
+        sheet=sheet,
+    )
 
     from qmlspec.conformance.cost.report import prepared, show
 

@@ -2,18 +2,22 @@
 
 import math
 import re
+from decimal import Decimal
+from enum import Enum, auto
+from functools import lru_cache
+from numbers import Real
 
 _MISSING = re.compile(
     r"|-+|[–—.?]|n/?a|n\.a\.|<na>|-?nan|null|none|nil|missing|\\n|[-+]?inf(inity)?"
     r"|#(n/a|div/0!|value!|num!|ref!|null!|name\?)",
     re.IGNORECASE,
 )
+_GROUPED = {".": r"(?:[ '’,]\d{2,3})*[ '’,]\d{3}", ",": r"(?:[ '’.]\d{3})+"}
 _NUMBER = {
     mark: re.compile(
-        rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}(?:(?:[ '’{group}]\d{{2,3}})*[ '’{group}]\d{{3}}))"
-        rf"(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"
+        rf"[-+]?(?:(?:\d+|[1-9]\d{{0,2}}{groups})(?:[{mark}]\d*)?|[{mark}]\d+)(?:[eE][-+]?\d+)?"
     )
-    for mark, group in (".,", ",.")
+    for mark, groups in _GROUPED.items()
 }
 _CURRENCY = re.compile(r"^([-+]?)[$€£¥₹] ?| ?[$€£¥₹]$")
 _DIGITS = re.compile(r"[^-+\deE.]")
@@ -21,17 +25,27 @@ _TYPOGRAPHY = str.maketrans("−–\u00a0\u2009\u202f", "--   ", "\u200b\u200e\u
 _TYPOGRAPHY |= {wide: wide - 0xFEE0 for wide in range(0xFF01, 0xFF5F)}  # full-width ASCII
 
 
-def is_missing(cell: str) -> bool:
-    return bool(_MISSING.fullmatch(cell.strip()))
+class Kind(Enum):
+    MISSING = auto()
+    WORD = auto()
+    WHOLE = auto()
+    """A number under either decimal mark, and the same one: 15."""
+    POINT = auto()
+    """A number only if the decimal mark is a point: 1.5 or 1,500,000."""
+    COMMA = auto()
+    AMBIGUOUS = auto()
+    """Two numbers: 1,500."""
 
 
 def number(cell: str, mark: str) -> float | None:
     """The value where the decimal mark is `mark`: NaN if it is missing, None if it is text."""
-    if is_missing(cell):
+    if _MISSING.fullmatch(cell.strip()):
         return math.nan
     text = cell.translate(_TYPOGRAPHY).strip().removeprefix("'")
-    if text.startswith("(") and text.endswith(")"):  # an accountant's minus
+    if text.startswith("(") and text.endswith(")"):  # accountants have two other minus signs
         text = "-" + text[1:-1]
+    elif text.endswith("-"):
+        text = "-" + text[:-1]
     text = _CURRENCY.sub(r"\1", text)
     divisor = 100 if text.endswith("%") else 1
     text = text.removesuffix("%").rstrip()
@@ -42,17 +56,29 @@ def number(cell: str, mark: str) -> float | None:
     return float(_DIGITS.sub("", text)) / divisor
 
 
+@lru_cache(4096)
+def kind_of(cell: str) -> Kind:
+    with_point, with_comma = number(cell, "."), number(cell, ",")
+    if with_point is None:
+        return Kind.WORD if with_comma is None else Kind.COMMA
+    if math.isnan(with_point):
+        return Kind.MISSING
+    if with_comma is None:
+        return Kind.POINT
+    return Kind.WHOLE if with_point == with_comma else Kind.AMBIGUOUS
+
+
 def is_number(cell: str) -> bool:
     """Under either decimal mark."""
-    return not is_missing(cell) and any(number(cell, mark) is not None for mark in ".,")
+    return cell.replace(".", "", 1).isdecimal() or kind_of(cell) not in (Kind.MISSING, Kind.WORD)
 
 
-def only_mark(cell: str) -> str | None:
-    """The decimal mark that the cell proves: 1,5 proves one, while 15 and 1,500 do not."""
-    marks = [mark for mark in ".," if number(cell, mark) is not None]
-    return marks[0] if len(marks) == 1 else None
+def is_word(cell: str, missing: frozenset[str] = frozenset()) -> bool:
+    return kind_of(cell) is Kind.WORD and cell.strip() not in missing
 
 
-def is_ambiguous(cell: str) -> bool:
-    """Whether it has two values, as 1,500 has."""
-    return is_number(cell) and not only_mark(cell) and number(cell, ".") != number(cell, ",")
+def written(value: object, mark: str) -> str:
+    """A typed value as a cell. A fourth decimal keeps 1.125 from being taken for 1125."""
+    if isinstance(value, Real | Decimal) and not isinstance(value, bool):
+        return re.sub(r"\.\d{3}$", r"\g<0>0", str(value).removesuffix(".0")).replace(".", mark)
+    return "" if value is None else " ".join(str(value).split())

@@ -1,132 +1,141 @@
-"""The numeric columns of a CSV file."""
+"""The numbers of a CSV file, in two passes: one learns the columns, and one fills the array."""
 
-import contextlib
-import re
-from collections import Counter
-from pathlib import Path
+from collections.abc import Iterator
+from dataclasses import dataclass, field
 
 import numpy as np
-from charset_normalizer import from_bytes
 
-from qmlspec.conformance.data.cells import is_ambiguous, is_missing, is_number, number, only_mark
-from qmlspec.conformance.data.layout import Layout, layout_of, spread_sample
+from qmlspec.conformance.data.cells import is_number
+from qmlspec.conformance.data.columns import Tally, marks_of, not_a_number, parse
+from qmlspec.conformance.data.draft import SPARSE, TEXT, Draft, distinct, listed
+from qmlspec.conformance.data.gaps import mark_codes
+from qmlspec.conformance.data.layout import Layout
+from qmlspec.conformance.data.lines import Row, Text
+from qmlspec.conformance.data.reading import Reading
+from qmlspec.conformance.data.totals import LABEL, TOTAL, totals
 from qmlspec.conformance.errors import UsageError
-from qmlspec.spec.arrays import Array
 
-_PLAIN = re.compile(r"[-+.0-9eE ]*")
-_IDENTIFIER = re.compile(r"|#|id|index|row|no\.?|row_?(id|names?)|unnamed: 0", re.IGNORECASE)
-
-
-def read_delimited(path: Path, drop: list[str]) -> tuple[dict[str, Array], list[str]]:
-    """Columns by name, with NaN where a value is missing, and notes on what was left out."""
-    decoded = from_bytes(path.read_bytes()).best()
-    if decoded is None or "\0" in (text := str(decoded)):
-        raise UsageError("this is not a text file; save the table as CSV or .npy")
-    layout = layout_of(text.removeprefix("\ufeff"))
-    cells = list(zip(*(row.cells for row in layout.rows), strict=True))
-    names = _distinct(layout.names or [""] * len(cells))
-    refuse_unknown(drop, names)
-    marks = _proven_marks(layout)
-    everywhere = {
-        mark for name, mark in zip(names, marks, strict=True) if mark and name not in drop
-    }
-    columns: dict[str, Array] = {}
-    left_out: dict[str, list[str]] = {"as asked": [], "as text": [], "as row numbers": []}
-    for index, (name, column) in enumerate(zip(names, cells, strict=True)):
-        if name in drop:
-            left_out["as asked"].append(name)
-        elif _is_text(column):
-            left_out["as text"].append(name)
-        elif index == 0 and layout.names and _numbers_rows(layout.names[0], column):
-            left_out["as row numbers"].append(name)
-        elif any(cell.strip() for cell in column) or (layout.names and layout.names[index]):
-            mark = marks[index] or _unproven_mark(name, column, everywhere, layout)
-            columns[name] = _values(name, column, mark, layout)
-    notes = _layout_notes(layout) + ["Read commas as decimal marks."] * ("," in everywhere)
-    notes += [f"Left out {why}: {listed(found)}." for why, found in left_out.items() if found]
-    return columns, notes
+_MOST_MARKED = 20_000
+"""Rows that are remembered as possible totals."""
 
 
-def refuse_unknown(drop: list[str], names: list[str]) -> None:
-    if unknown := [name for name in drop if name not in names]:
-        raise UsageError(f"there is no column {unknown[0]!r}; there are {listed(names)}")
+@dataclass
+class _Skipped:
+    """How many lines are not data, and the first few."""
+
+    separator: str
+    count: int = 0
+    lines: list[str] = field(default_factory=list)
+
+    def add(self, row: Row) -> None:
+        self.count += 1
+        if self.count <= 5:
+            self.lines.append(f"{row[0]}: {self.separator.join(row[1])}")
 
 
-def listed(names: list[str], most: int = 16) -> str:
-    """Quoted, so that a control character in a name is shown and not obeyed."""
-    shown = ", ".join(repr(name[:60]) for name in names[:most])
-    return shown if len(names) <= most else f"{shown} and {len(names) - most:,} more"
+@dataclass
+class _Marked:
+    """What the totals are found from, by row."""
+
+    labels: dict[int, str] = field(default_factory=dict)
+    words: dict[int, UsageError] = field(default_factory=dict)
+    """A word among numbers is refused, unless its row turns out to be a total."""
+    lines: list[range | np.ndarray] = field(default_factory=list)
+    """Of each block."""
+
+    def line(self, row: int) -> int:
+        block, at = divmod(row, len(self.lines[0]))
+        return int(self.lines[block][at])
 
 
-def _layout_notes(layout: Layout) -> list[str]:
-    notes = [] if layout.names else [f"Found no header: line {layout.rows[0].line} is data."]
-    if layout.names and any(map(is_number, layout.names)):
-        notes.append(f"Took this for the header, though it has numbers: {listed(layout.names, 5)}.")
-    if layout.skipped:
-        lines = [f"{line}: {layout.separator.join(cells)}" for line, cells in layout.skipped]
-        notes.append(f"Left out lines that are not data: {listed(lines, 5)}.")
-    return notes
+def read_delimited(text: Text, reading: Reading) -> Draft:
+    layout = Layout.of(text, reading)
+    draft, skipped = Draft(), _Skipped(layout.separator)
+    tallies = [Tally(name) for name in distinct(layout.names)]
+    draft.ask(reading.drop, [tally.name for tally in tallies])
+    rows = 0
+    for lines, columns in layout.blocks(skipped.add):
+        rows += len(lines)
+        for tally, cells in zip(tallies, columns, strict=True):
+            tally.add(cells, lines, layout.missing)
+
+    kept = list(_numeric(tallies, layout, reading, draft))
+    marks = marks_of([tallies[at] for at in kept], reading.decimal, layout.separator, "line")
+    draft.names, draft.values = [tallies[at].name for at in kept], np.empty((rows, len(kept)))
+    texts = [at for at, tally in enumerate(tallies) if tally.is_text]
+    marked = _fill(draft, layout, dict(zip(kept, marks, strict=True)), texts)
+    mark_codes(draft.values, reading.missing)
+
+    first = next((at for at, tally in enumerate(tallies) if tally.numbers or at in texts), None)
+    is_first = bool(layout.header and kept[:1] == [first])
+    numbered = is_first and draft.leave_out_row_numbers(layout.names[kept[0]])
+    values = draft.values[:, 1:] if numbered else draft.values
+    if values.size:
+        draft.totals = totals(values, marked.labels, marked.words, bool(texts))
+    for row in sorted(marked.words.keys() - set(draft.totals))[:1]:
+        raise marked.words[row]
+
+    draft.notes = [*_layout_notes(layout, skipped, reading), *_totals_notes(draft.totals, marked)]
+    draft.notes += ["Read commas as decimal marks."] * ("," in marks)
+    return draft
 
 
-def _distinct(names: list[str]) -> list[str]:
-    """A column without a name of its own goes by its position, from 1."""
-    counts = Counter(names)
-    return [
-        name if name and counts[name] == 1 else f"{name} {position}".strip()
-        for position, name in enumerate(names, 1)
-    ]
+def _numeric(tallies: list[Tally], layout: Layout, reading: Reading, draft: Draft) -> Iterator[int]:
+    """The columns to convert. The others are noted, unless they have neither name nor content."""
+    for at, tally in enumerate(tallies):
+        if tally.name in reading.drop:
+            continue
+        if tally.is_text:
+            draft.left_out[TEXT].append(tally.name)
+        elif not tally.is_sparse:
+            yield at
+        elif tally.numbers or layout.names[at]:
+            draft.left_out[SPARSE].append(tally.name)
 
 
-def _is_text(column: tuple[str, ...]) -> bool:
-    if _PLAIN.fullmatch("".join(column)) and all(map(is_number, column[:20])):
-        return False
-    counts = Counter(column).items()
-    present = sum(count for cell, count in counts if not is_missing(cell))
-    return 2 * sum(count for cell, count in counts if is_number(cell)) < present
+def _fill(draft: Draft, layout: Layout, marks: dict[int, str], texts: list[int]) -> _Marked:
+    marked, start = _Marked(), 0
+    hint = "" if layout.header else ", or --header if that line names the columns"
+    for lines, columns in layout.blocks():
+        whole = range(lines[0], lines[-1] + 1)
+        marked.lines.append(whole if len(whole) == len(lines) else np.array(lines, np.uint32))
+        for name, out, (at, mark) in zip(draft.names, draft.values.T, marks.items(), strict=True):
+            cells = columns[at]
+            out[start : start + len(cells)], words = parse(cells, mark, layout.missing)
+            for row in words:
+                error = not_a_number(f"line {lines[row]}", name, cells[row], mark)
+                marked.words.setdefault(start + row, UsageError(f"{error}{hint}"))
+                if LABEL.fullmatch(cells[row].strip()):
+                    marked.labels[start + row] = cells[row].strip()
+                if len(marked.words) > _MOST_MARKED:
+                    raise marked.words[min(marked.words)]
+        for at in texts:
+            called = {cell for cell in set(columns[at]) if LABEL.fullmatch(cell.strip())}
+            for row, cell in enumerate(columns[at] if called else (), start):
+                closing = row >= len(draft.values) - 10
+                if cell in called and (closing or len(marked.labels) < _MOST_MARKED):
+                    marked.labels[row] = cell.strip()
+        start += len(lines)
+    return marked
 
 
-def _numbers_rows(heading: str, column: tuple[str, ...]) -> bool:
-    distinct = len(set(column)) == len(column) and all(cell.strip().isdigit() for cell in column)
-    return distinct and bool(_IDENTIFIER.fullmatch(heading))
+def _layout_notes(layout: Layout, skipped: _Skipped, reading: Reading) -> Iterator[str]:
+    if reading.header is None and not layout.header:
+        yield f"Found no header: line {layout.start} is data."
+    elif reading.header is None and any(map(is_number, layout.names)):
+        yield f"Took this for the header, though it has numbers: {listed(layout.names, 5)}."
+    if skipped.count:
+        yield f"Left out lines that are not data: {listed(skipped.lines, 5, skipped.count)}."
 
 
-def _proven_marks(layout: Layout) -> list[str | None]:
-    """For each column, the decimal mark that a sample of its cells proves, if any."""
-    columns = zip(*(row.cells for row in spread_sample(layout.rows)), strict=True)
-    return [_proven_mark(column) for column in columns]
+def _totals_notes(found: list[int], marked: _Marked) -> Iterator[str]:
+    def lines(rows: list[int]) -> str:
+        shown = ", ".join(str(marked.line(row)) for row in rows[:5])
+        more = f" and {len(rows) - 5:,} more" * (len(rows) > 5)
+        return f"line{'s' * (len(rows) > 1)} {shown}{more}"
 
-
-def _proven_mark(column: tuple[str, ...]) -> str | None:
-    votes = Counter(filter(None, map(only_mark, set(column))))
-    return max(sorted(votes), key=votes.__getitem__, default=None)
-
-
-def _unproven_mark(name: str, column: tuple[str, ...], others: set[str], layout: Layout) -> str:
-    """Follow the rest of the column, then the other columns. Never guess what 1,500 is."""
-    if mark := _proven_mark(column):
-        return mark
-    if len(others) == 1:
-        return next(iter(others))
-    for cell in dict.fromkeys(column):
-        # Only where semicolons part the cells is a point likely to part thousands.
-        if is_ambiguous(cell) and ("," in cell or layout.separator == ";" or others):
-            raise UsageError(
-                f"line {layout.rows[column.index(cell)].line}, column {name!r}: {cell!r} may be "
-                f"{number(cell, '.'):g} or {number(cell, ','):g}; save the file with commas "
-                "between cells, decimal points and no thousands separators"
-            )
-    return "."
-
-
-def _values(name: str, column: tuple[str, ...], mark: str, layout: Layout) -> Array:
-    if mark == "." and _PLAIN.fullmatch("".join(column)):
-        with contextlib.suppress(ValueError):
-            return np.array(column, dtype=float)
-    values = {cell: number(cell, mark) for cell in dict.fromkeys(column)}
-    for cell, value in values.items():
-        if value is None:
-            raise UsageError(
-                f"line {layout.rows[column.index(cell)].line}, column {name!r}: {cell[:60]!r} is "
-                f"not a number like the rest (decimal mark {mark!r}); correct it or empty the cell"
-            )
-    return np.array([values[cell] for cell in column])
+    if found:
+        yield f"Left out as summing up other rows: {lines(found)}."
+    called = {row for row, label in marked.labels.items() if TOTAL.fullmatch(label)}
+    if kept := sorted(called - set(found)):
+        yield f"Kept what is called a total but does not add up: {lines(kept)}."

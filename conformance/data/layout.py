@@ -1,183 +1,173 @@
-"""Finding the table in a text file: its separator, its header, and the lines that are not data."""
+"""Where the table is in a text file, and which lines are not data."""
 
-import csv
-import io
 import re
-from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from itertools import islice
-from typing import NamedTuple
 
-from qmlspec.conformance.data.cells import is_missing, is_number
+from qmlspec.conformance.data import limits
+from qmlspec.conformance.data.cells import is_number, is_word
+from qmlspec.conformance.data.headers import header_of, names_in
+from qmlspec.conformance.data.lines import Head, Row, Text, body, filled, is_comment, rows
+from qmlspec.conformance.data.reading import Reading
+from qmlspec.conformance.data.separators import separator_of
+from qmlspec.conformance.data.totals import TOTAL
 from qmlspec.conformance.errors import UsageError
-
-SAMPLE = 200
-"""Rows from which the layout is worked out. Every row is then held to it."""
-_TOTAL = re.compile(r"(grand |sub-?)?totals?:?", re.IGNORECASE)
-_STATISTIC = re.compile(r"(sum|mean|average|median|std|sd|min|max):?", re.IGNORECASE)
-
-
-class Row(NamedTuple):
-    line: int
-    cells: list[str]
 
 
 @dataclass(frozen=True)
 class Layout:
+    text: Text
     separator: str
-    names: list[str] | None
-    rows: list[Row]
-    """The data, all of one width."""
-    skipped: list[Row]
-    """Titles, comments, totals and the like."""
+    header: int
+    """Its line, or 0."""
+    names: list[str]
+    """One for each column, empty where the file gives none."""
+    start: int
+    """The line of the first row of data."""
+    least: int
+    """How many cells a row needs. Any further columns are unnamed and empty."""
+    numeric: list[int]
+    """The columns that hold numbers in the first lines."""
+    preamble: list[list[str]]
+    """The header, units and so on, which may come again on each page."""
+    missing: frozenset[str]
 
-
-def layout_of(text: str) -> Layout:
-    separator = _separator(text)
-    rows = list(_rows(text, separator, strict=True))
-    width = _usual_width(spread_sample(rows))
-    if not width:
-        raise UsageError("no numbers were found")
-    numeric = _numeric_columns([row for row in spread_sample(rows) if len(row.cells) == width])
-    start = _first_data_row(rows, width, numeric)
-    headers = [row for row in rows[:start] if _likeness_to_header(row, width)[0]]
-    header = max(headers, key=lambda row: _likeness_to_header(row, width), default=None)
-    start = rows.index(header) + 1 if header else start
-    data, skipped = [], [row for row in rows[:start] if row is not header]
-    for row in rows[start:]:
-        if _is_remark(row, width, numeric) or (header and row.cells == header.cells):
-            skipped.append(row)
-        elif len(row.cells) < width or any(cell.strip() for cell in row.cells[width:]):
+    @classmethod
+    def of(cls, text: Text, reading: Reading) -> "Layout":
+        head, missing = text.head(reading.header or 1), frozenset(map(str.strip, reading.missing))
+        if any("\0" in line for line in head.lines[:1]):
+            raise UsageError("this is not a text file; save the table as CSV in UTF-8")
+        separator = reading.separator or separator_of(head, reading.decimal)
+        sample = list(rows(head.lines, separator, head.start))
+        if reading.header and (not sample or sample[0][0] != reading.header):
+            raise UsageError(f"--header is {reading.header}, but there is nothing on that line")
+        data = body(sample[1:] if reading.header else sample)
+        if not data:
             raise UsageError(
-                f"line {row.line} has {len(row.cells)} cells where most lines have {width}; "
-                "give it as many, and quote any cell that holds the separator"
+                "no numbers were found; if the cells have an unusual separator give --separator, "
+                "and if the table starts far down give --header"
             )
+        width = len(data[0][1])
+        limits.refuse_shape(0, width)
+        columns = list(zip(*(cells for _, cells in data), strict=True))
+        numeric = _numeric(columns, missing)
+        if reading.header is None:
+            header = header_of(sample, data, numeric, missing)
         else:
-            del row.cells[width:]
-            data.append(row)
-    while data and _is_closing_statistic(data):
-        skipped.append(data.pop())
-    if not data:
-        raise UsageError("no rows of numbers were found")
-    return Layout(separator, _names(header, data, width) if header else None, data, skipped)
+            header = sample[0] if reading.header else None
+        used = max(at for at, column in enumerate(columns, 1) if "".join(column).strip())
+        names = _names(header, data, used, head, separator) if header else [""] * width
+        # Below a header, any line with a number is a row, so that a short one is refused.
+        below = [row for row in sample if row[0] > header[0]] if header else data
+        start = next((line for line, cells in below if _opens_data(cells, numeric, missing)), 0)
+        start = start or data[0][0]
+        least = max([used, *(at for at, name in enumerate(names, 1) if name)])
+        preamble = [cells for line, cells in sample if line < start]
+        line = header[0] if header else 0
+        return cls(text, separator, line, names, start, least, numeric, preamble, missing)
+
+    def data(self, skip: Callable[[Row], None] = lambda row: None) -> Iterator[Row]:
+        """The rows of data, all of one width. Titles, comments and the like go to `skip`."""
+        width, key = len(self.names), self.numeric[0]
+        heading = next((cells for cells in self.preamble if len(cells) == width), None)
+        repeats = {tuple(cells) for cells in self.preamble} if heading else set()
+        words: list[Row] = []  # rows of data if more data follows, and footnotes if not
+        for row in rows(self.text, self.separator):
+            line, cells = row
+            usual = len(cells) == width and is_number(cells[key]) and cells[0][:1] != "#"
+            if line < self.start or (repeats and tuple(cells) in repeats):
+                if line != self.header:
+                    skip(row)
+            elif not usual and self._is_remark(cells):
+                skip(row)
+            elif not usual and self._is_all_words(cells) and len(words) < 100:
+                words.append(row)
+            else:
+                while words:
+                    yield self._fitted(words.pop(0))
+                yield row if usual else self._fitted(row)
+        for row in words:
+            skip(row)
+
+    def blocks(
+        self, skip: Callable[[Row], None] = lambda row: None
+    ) -> Iterator[tuple[list[int], list[list[str]]]]:
+        """The same rows, some thousands of cells at a time: their lines, and their columns."""
+        data, width = self.data(skip), len(self.names)
+        while True:
+            lines: list[int] = []
+            cells: list[str] = []
+            for line, row in islice(data, max(8, limits.BLOCK // width)):
+                lines.append(line)
+                cells += row
+            if not lines:
+                return
+            yield lines, [cells[column::width] for column in range(width)]
+
+    def _is_remark(self, cells: list[str]) -> bool:
+        """A comment, or a heading or total that does not reach across the table."""
+        short = len(cells) < self.least
+        if is_comment(cells):  # but "#1" or "#ff0000" may label a row
+            is_label = re.match(r"#[^\s#]", cells[0]) and 0 not in self.numeric
+            return not (is_label and len(cells) == len(self.names))
+        if any(map(is_number, cells)):
+            return short and bool(TOTAL.fullmatch(cells[0].strip()))
+        if not any(is_word(cell, self.missing) for cell in cells):
+            return False
+        if short or filled(cells) == 1 < self.least:
+            return True
+        return self._is_all_words(cells) and filled(cells) != self.least
+
+    def _is_all_words(self, cells: list[str]) -> bool:
+        """Whether it has no number but some word, where a row of data has numbers."""
+        found = [cells[column] for column in self.numeric if column < len(cells)]
+        return not any(map(is_number, found)) and any(is_word(c, self.missing) for c in found)
+
+    def _fitted(self, row: Row) -> Row:
+        (line, cells), width = row, len(self.names)
+        if len(cells) < self.least or filled(cells[width:]):
+            raise UsageError(
+                f"line {line} has {len(cells)} cells where most lines have {width}; give it as "
+                "many and quote any cell that holds the separator, or give --separator"
+            )
+        return line, (cells + [""] * width)[:width]
 
 
-def spread_sample(rows: list[Row]) -> list[Row]:
-    return rows[:: 1 + len(rows) // SAMPLE]
+def _numeric(columns: list[tuple[str, ...]], missing: frozenset[str]) -> list[int]:
+    numbers = [sum(map(is_number, column)) for column in columns]
+    return [
+        at
+        for at, (count, column) in enumerate(zip(numbers, columns, strict=True))
+        if 2 * count > len(column) or count > sum(is_word(cell, missing) for cell in column)
+    ] or [numbers.index(max(numbers))]
 
 
-def _rows(text: str, separator: str, *, strict: bool) -> Iterator[Row]:
-    """The lines that hold anything."""
-    lines: Iterator[str] = io.StringIO(text, newline=None)
-    if separator == " ":
-        lines = (line.strip().replace("\t", " ") + "\n" for line in lines)
-    reader = csv.reader(lines, delimiter=separator, skipinitialspace=True)
-    line = 1
-    try:
-        for cells in reader:
-            if strict and reader.line_num > line and _swallows_rows(cells, separator):
-                raise UsageError(f"line {line} opens a quotation mark that it does not close")
-            if any(cell.strip() for cell in cells):
-                yield Row(line, cells)
-            line = reader.line_num + 1
-    except csv.Error as error:
-        if strict:
-            raise UsageError(f"line {line} cannot be read as CSV: {error}") from error
+def _opens_data(cells: list[str], numeric: list[int], missing: frozenset[str]) -> bool:
+    """Not so a line of units, though it may hold a dash or a 1."""
+    found = [cells[column] for column in numeric if column < len(cells)]
+    words = sum(is_word(cell, missing) for cell in found)
+    return not words or words <= sum(map(is_number, found))
 
 
-def _swallows_rows(cells: list[str], separator: str) -> bool:
-    """A cell may run over several lines, but not over lines that look like rows of the table."""
-    later = (line.split(separator) for cell in cells for line in cell.split("\n")[1:])
-    return any(len(parts) >= len(cells) and any(map(is_number, parts)) for parts in later)
-
-
-def _separator(text: str) -> str:
-    """The one that sets the most numbers apart; failing all, white space."""
-
-    def numbers(separator: str) -> int:
-        rows = list(islice(_rows(text[:2_000_000], separator, strict=False), SAMPLE))
-        width = _usual_width(rows)
-        usual = (row for row in rows if len(row.cells) == width > 1)
-        return sum(is_number(cell) for row in usual for cell in row.cells)
-
-    found = {separator: numbers(separator) for separator in "\t;|,"}
-    return max(found, key=found.__getitem__) if any(found.values()) else " "
-
-
-def _usual_width(rows: list[Row]) -> int:
-    widths = Counter(len(row.cells) for row in rows if any(map(is_number, row.cells)))
-    return max(widths, key=lambda width: (widths[width], width), default=0)
-
-
-def _numeric_columns(rows: list[Row]) -> list[int]:
-    with_numbers = [row.cells for row in rows if any(map(is_number, row.cells))]
-    counts = [sum(map(is_number, column)) for column in zip(*with_numbers, strict=True)]
-    return [column for column, count in enumerate(counts) if 2 * count > max(counts)]
-
-
-def _first_data_row(rows: list[Row], width: int, numeric: list[int]) -> int:
-    for index, (_, cells) in enumerate(rows):
-        if len(cells) < width or (index == 0 and _is_counting(cells)):
-            continue
-        numbers = sum(is_number(cells[column]) for column in numeric)
-        missing = sum(is_missing(cells[column]) for column in numeric)
-        if numbers + missing == len(numeric) and 2 * numbers >= len(numeric):
-            return index
-    return len(rows)
-
-
-def _is_counting(cells: list[str]) -> bool:
-    """The header that pandas gives a frame without column names."""
-    names = cells if cells[0] else cells[1:]
-    return len(cells) > 1 and names == [str(column) for column in range(len(names))]
-
-
-def _likeness_to_header(row: Row, width: int) -> tuple[int, int]:
-    filled = sum(bool(cell.strip()) for cell in row.cells)
-    fits = abs(len(row.cells) - width) <= 1 or filled == width
-    return (len(set(row.cells) - {""}) if fits and 2 * filled >= width else 0), -abs(filled - width)
-
-
-def _is_remark(row: Row, width: int, numeric: list[int]) -> bool:
-    """A comment, a total, a footnote or a heading: words, where a row of data has numbers."""
-    first = row.cells[0].strip()
-    if len(row.cells) != width:
-        commented = first.startswith("#") and not is_missing(first)
-        return commented or _is_total(row) or not any(map(is_number, row.cells))
-    if any(is_number(row.cells[column]) for column in numeric):
-        return _is_total(row)
-    return not all(is_missing(row.cells[column]) for column in numeric)
-
-
-def _is_total(row: Row) -> bool:
-    return any(_TOTAL.fullmatch(cell.strip()) for cell in (row.cells[0], row.cells[-1]))
-
-
-def _is_closing_statistic(data: list[Row]) -> bool:
-    """A last row labelled "average", unless that is a category which other rows have too."""
-    return any(
-        _STATISTIC.fullmatch(label := data[-1].cells[side])
-        and sum(row.cells[side] == label for row in data) == 1
-        for side in (0, -1)
-    )
-
-
-def _names(header: Row, data: list[Row], width: int) -> list[str]:
-    names = [" ".join(cell.split()) for cell in header.cells]
-    if names[0].startswith("#") and names[0] != "#":  # numpy's savetxt
-        names[0] = names[0].lstrip("# ")
-    elif names[0] == "#" and len(names) > width:
-        del names[0]
-    if len(names) >= width or not any(row.cells[-1].strip() for row in data):
-        return [*names, ""][:width]
-    # R leaves its row names, which all differ, without a heading.
-    first = [row.cells[0] for row in data]
-    if len(set(first)) == len(first) and (first[0] == "1" or not any(map(is_number, first))):
+def _names(header: Row, data: list[Row], used: int, head: Head, separator: str) -> list[str]:
+    """A name for each column. If the counts differ, nothing says which name is whose."""
+    line, cells = data[0]
+    width = len(cells)
+    names = names_in(header[1], width)
+    if len(names) >= used and not any(names[width:]):
+        return (names + [""] * width)[:width]
+    # R's write.table gives its row numbers no heading; it uses spaces, tabs or quotation marks.
+    numbered = all(row[0] == str(count) for count, (_, row) in enumerate(data, 1))
+    like_r = separator in " \t" or head.lines[line - head.start].startswith('"')
+    if len(names) == width - 1 and numbered and like_r:
         return ["", *names]
-    if width == 2:
+    if len(names) == 1 and width == 2 and separator == ",":
         raise UsageError(
-            f"line {header.line} names one column, but line {data[0].line} has two cells; if "
-            "they are one number, write it with a decimal point and no thousands separator"
+            f"line {header[0]} names one column, but line {line} has two cells; give --decimal , "
+            "if they are one number, or --header 0 if they are two"
         )
-    raise UsageError(f"line {header.line} names {len(names)} columns, but the rows have {width}")
+    raise UsageError(
+        f"line {header[0]} names {len(names)} columns, but line {line} has {width} cells; "
+        "correct the header, or give --header 0 to number the columns instead"
+    )

@@ -28,7 +28,7 @@ class Reading:
     def __post_init__(self) -> None:
         # Python callers pass lists, lone words and numbers, and the record must stay hashable.
         for field in ("drop", "missing"):
-            object.__setattr__(self, field, _words(field, getattr(self, field)))
+            object.__setattr__(self, field, words(getattr(self, field)))
         if self.header is not None and (type(self.header) is not int or self.header < 0):
             raise UsageError(
                 f"--header must be a line number, or 0 for no header, but is {self.header!r}"
@@ -41,13 +41,14 @@ class Reading:
             raise UsageError(f"--sheet must be the name of a sheet, but is {self.sheet!r}")
 
 
-def _words(field: str, given: object) -> tuple[str, ...]:
+def words(given: object) -> tuple[str, ...]:
+    """None, one word or number, or several, as a tuple of strings."""
     if given is None:
         return ()
     if isinstance(given, str | int | float):
         return (str(given),)
     if not isinstance(given, Iterable):
-        raise UsageError(f"--{field} must be a list of words, but is {given!r}")
+        raise UsageError(f"--drop and --missing take words or numbers, not {given!r}")
     return tuple(map(str, given))
 
 

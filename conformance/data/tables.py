@@ -1,26 +1,22 @@
-"""A user's table, from CSV or .npy, with a note for everything that was left out or changed."""
+"""A user's table, with a note for everything that was left out or changed."""
 
+import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 import numpy as np
 
-from qmlspec.conformance.data.delimited import listed, read_delimited, refuse_unknown
+from qmlspec.conformance.data.draft import listed
+from qmlspec.conformance.data.formats import read_file, read_in_memory
+from qmlspec.conformance.data.gaps import blocks, complete
+from qmlspec.conformance.data.reading import Reading, words
 from qmlspec.conformance.errors import UsageError
 from qmlspec.spec.arrays import Array
 
-MOST_CSV_BYTES = 250_000_000
-MOST_VALUES = 200_000_000
-MOST_COLUMNS = 20_000
-_OTHER_FORMATS = {
-    b"PK\x03\x04": "a zip archive, such as .xlsx or .npz",
-    b"\xd0\xcf\x11\xe0": "an Excel workbook",
-    b"\x1f\x8b": "compressed with gzip",
-    b"PAR1": "a Parquet file",
-    b"\x80\x04": "a pickle, which could run code",
-    b"\x80\x05": "a pickle, which could run code",
-}
+if TYPE_CHECKING:
+    import pandas as pd
 
 
 @dataclass(frozen=True)
@@ -33,11 +29,11 @@ class Table:
 
     def scaled(self) -> "Table":
         """With η, the largest squared row norm, in [1, 100]: as it is, or else brought to 10."""
-        largest = np.abs(self.values).max()
+        largest = max(self.values.max(), -self.values.min())
         if not largest:
             raise UsageError("every value in the table is 0, so it cannot be scaled")
         shrunk = self.values / largest  # so that no square overflows
-        norm = np.linalg.norm(shrunk, axis=1).max()
+        norm = max(np.linalg.norm(block, axis=1).max() for block in blocks(shrunk))
         if 1 / norm <= largest <= 10 / norm:
             note = f"Not scaled: the largest squared row norm is {(largest * norm) ** 2:.4g}."
             return Table(self.values, self.columns, [*self.notes, note])
@@ -46,7 +42,8 @@ class Table:
             f"Divided every value by {float(largest) / float(factor):.6g}, so that the largest "
             "squared row norm is 10."
         )
-        return Table(shrunk * factor, self.columns, [*self.notes, note])
+        shrunk *= factor
+        return Table(shrunk, self.columns, [*self.notes, note])
 
     def standardised(self) -> "Table":
         """With each column at mean 0 and, unless it is constant, variance 1."""
@@ -59,88 +56,37 @@ class Table:
 
 
 def read_table(
-    path: Path,
+    source: "str | os.PathLike[str] | pd.DataFrame",
     drop: Sequence[str] = (),
     *,
     header: int | None = None,
     separator: str | None = None,
     decimal: str | None = None,
-    missing: Sequence[str] = (),
+    missing: Sequence[str | float] = (),
     sheet: str | None = None,
 ) -> Table:
-    """The numeric columns, but for those named in `drop`, of the rows that have them all."""
+    """The numeric columns of a table, in the rows that have them all.
+
+    An option that is None is worked out from the file. Where that leaves two readings, or the
+    table cannot be read, a UsageError names the cause and the option that settles it.
+
+    Args:
+        source: A data frame, or the path of a CSV, .csv.gz, .xlsx, Parquet or .npy file.
+        drop: Columns to leave out. Without a header, columns are named "1", "2", …
+        header: The line that names the columns, from 1, or 0 if none does.
+        separator: The character between cells, or "tab" or "space".
+        decimal: The decimal mark, "." or ",".
+        missing: Further words or numbers that stand for a missing value, such as "***" or -200.
+        sheet: The name of the sheet, in a workbook.
+    """
+    reading = Reading(words(drop), header, separator, decimal, words(missing), sheet)
+    path = Path(source) if isinstance(source, str | os.PathLike) else None
     try:
-        return _complete(*_columns(Path(path), list(drop)))
+        draft = read_file(path, reading) if path else read_in_memory(source, reading)
+        values, names, notes = complete(draft)
     except OSError as error:
         raise UsageError(f"cannot read {path}: {error.strerror}") from error
     except UsageError as error:
-        raise UsageError(f"{path}: {error}") from error
-
-
-def _columns(path: Path, drop: list[str]) -> tuple[dict[str, Array], list[str]]:
-    size = path.stat().st_size
-    if not path.is_file():
-        raise UsageError("this is not a regular file")
-    with path.open("rb") as file:
-        start = file.read(8)
-    if start.startswith(np.lib.format.MAGIC_PREFIX):
-        return _read_npy(path, drop)
-    for magic, kind in _OTHER_FORMATS.items():
-        if start.startswith(magic):
-            raise UsageError(f"this is {kind}; save the table as CSV or .npy")
-    if size > MOST_CSV_BYTES:
-        raise UsageError(f"CSV is read up to {MOST_CSV_BYTES // 10**6} MB; save it as .npy")
-    return read_delimited(path, drop)
-
-
-def _read_npy(path: Path, drop: list[str]) -> tuple[dict[str, Array], list[str]]:
-    try:
-        array = np.load(path, mmap_mode="r", allow_pickle=False)
-    except (ValueError, EOFError, OverflowError) as error:
-        raise UsageError(
-            "this .npy file is damaged, or holds Python objects, which are never unpickled; "
-            f"save an array of numbers ({error})"
-        ) from error
-    if not array.ndim or not array.size:
-        raise UsageError(f"an array of shape {array.shape} is not a table")
-    width = array[0].size * len(array.dtype.names or "1")
-    if len(array) * width > MOST_VALUES or width > MOST_COLUMNS:
-        raise UsageError(
-            f"{len(array):,} × {width:,} is past the limits of {MOST_VALUES:,} values and "
-            f"{MOST_COLUMNS:,} columns"
-        )
-    notes = [f"Flattened each {array.shape[1:]} item to a row."] * (array.ndim > 2)
-    if array.dtype.names:
-        fields = {name: array[name] for name in array.dtype.names}
-    else:
-        fields = {str(at): column for at, column in enumerate(array.reshape(len(array), -1).T, 1)}
-    refuse_unknown(drop, list(fields))
-    real = [
-        name for name, field in fields.items() if field.dtype.kind in "biuf" and field.ndim == 1
-    ]
-    if not real:
-        raise UsageError(f"its values are of type {array.dtype}, and real numbers are needed")
-    for why, names in ("as asked", drop), ("as not numbers", sorted(fields.keys() - set(real))):
-        notes += [f"Left out {why}: {listed(names)}."] * bool(names)
-    return {name: fields[name] for name in real if name not in drop}, notes
-
-
-def _complete(columns: dict[str, Array], notes: list[str]) -> Table:
-    """Leave out the columns that are mostly missing, then the rows that miss anything."""
-    sparse = [name for name, column in columns.items() if np.isfinite(column).mean() < 0.5]
-    if sparse:
-        notes.append(f"Left out as more than half missing: {listed(sparse)}.")
-    names = [name for name in columns if name not in sparse]
-    if not 0 < len(names) <= MOST_COLUMNS:
-        raise UsageError(f"{len(names):,} columns of numbers; 1 to {MOST_COLUMNS:,} are needed")
-    values = np.stack([columns[name] for name in names], axis=1, dtype=float)
-    whole = np.isfinite(values).all(axis=1)
-    if not whole.any():
-        raise UsageError("every row has a missing or infinite value")
-    if not whole.all():
-        notes.append(
-            f"Left out {np.sum(~whole):,} of {len(whole):,} rows for a missing or infinite value."
-        )
-        values = values[whole]
+        raise UsageError(f"{path or 'the table'}: {error}") from error
     read = f"Read {len(values):,} rows of {len(names):,} columns: {listed(names)}."
     return Table(values, names, [read, *notes])

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from qmlspec.conformance.data import tables
+from qmlspec.conformance.data import limits
 from qmlspec.conformance.data.tables import Table, read_table
 from qmlspec.conformance.errors import UsageError
 
@@ -113,10 +113,10 @@ def test_limits_missing_files_and_unknown_columns(read, monkeypatch, tmp_path):
         read(PLAIN, drop=["c"])
     with pytest.raises(UsageError, match="No such file"):
         read_table(tmp_path / "absent.csv")
-    monkeypatch.setattr(tables, "MOST_CSV_BYTES", 9)
-    monkeypatch.setattr(tables, "MOST_VALUES", 5)
+    monkeypatch.setattr(limits, "MOST_BYTES", 9)
+    monkeypatch.setattr(limits, "MOST_VALUES", 5)
     for content in (PLAIN, np.array(VALUES)):
-        with pytest.raises(UsageError, match=r"up to|past the limits"):
+        with pytest.raises(UsageError, match=r"up to|past the limit"):
             read(content)
 
 
