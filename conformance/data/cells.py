@@ -19,6 +19,7 @@ _NUMBER = {
     )
     for mark, groups in _GROUPED.items()
 }
+_SIMPLE = re.compile(r"-?\d+(?:[.,]\d*)?(?:[eE][-+]?\d+)?")  # most numbers, found quickly
 _CURRENCY = re.compile(r"^([-+]?)[$€£¥₹] ?| ?[$€£¥₹]$")
 _DIGITS = re.compile(r"[^-+\deE.]")
 _TYPOGRAPHY = str.maketrans("−–\u00a0\u2009\u202f", "--   ", "\u200b\u200e\ufeff")
@@ -70,7 +71,7 @@ def kind_of(cell: str) -> Kind:
 
 def is_number(cell: str) -> bool:
     """Under either decimal mark."""
-    return cell.replace(".", "", 1).isdecimal() or kind_of(cell) not in (Kind.MISSING, Kind.WORD)
+    return bool(_SIMPLE.fullmatch(cell)) or kind_of(cell) not in (Kind.MISSING, Kind.WORD)
 
 
 def is_word(cell: str, missing: frozenset[str] = frozenset()) -> bool:

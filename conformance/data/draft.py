@@ -41,8 +41,8 @@ class Draft:
             return False
         column = np.sort(self.values[:, 0])
         column = column[: np.isfinite(column).sum()]
-        counts = bool(np.all(column[:1] >= 0) and np.all(column[1:] > column[:-1]))
-        if counts := counts and not np.any(np.modf(column, out=(column, None))[0]):
+        differ = np.all(column[:1] >= 0) and np.all(column[1:] > column[:-1])
+        if counts := bool(differ and not np.any(column % 1)):
             self.left_out[ROW_NUMBERS].append(self.names[0])
         return counts
 

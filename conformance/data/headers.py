@@ -25,8 +25,7 @@ def header_of(
     lines = [row for row in above if not is_comment(row[1])]
     lines += [row for row in reversed(above) if is_comment(row[1])]
     header = max(lines, key=lambda row: len(set(names_in(row[1], width)) - {""}), default=None)
-    if header in body:
-        assert header is not None
+    if header and header in body:
         numbers = [header[1][column] for column in numeric if is_number(header[1][column])]
         if 2 * len(numbers) >= len(numeric) and not _are_years(numbers):
             raise _two_readings(header[0])

@@ -37,7 +37,9 @@ class Layout:
     def of(cls, text: Text, reading: Reading) -> "Layout":
         head, missing = text.head(reading.header or 1), frozenset(map(str.strip, reading.missing))
         if any("\0" in line for line in head.lines[:1]):
-            raise UsageError("this is not a text file; save the table as CSV in UTF-8")
+            raise UsageError(
+                "this is not text, or is UTF-16 with no byte-order mark; save it as CSV in UTF-8"
+            )
         separator = reading.separator or separator_of(head, reading.decimal)
         sample = list(rows(head.lines, separator, head.start))
         if reading.header and (not sample or sample[0][0] != reading.header):
@@ -63,20 +65,18 @@ class Layout:
         start = next((line for line, cells in below if _opens_data(cells, numeric, missing)), 0)
         start = start or data[0][0]
         least = max([used, *(at for at, name in enumerate(names, 1) if name)])
-        preamble = [cells for line, cells in sample if line < start]
+        preamble = [cells for line, cells in sample if line < start][-8:]
         line = header[0] if header else 0
         return cls(text, separator, line, names, start, least, numeric, preamble, missing)
 
     def data(self, skip: Callable[[Row], None] = lambda row: None) -> Iterator[Row]:
         """The rows of data, all of one width. Titles, comments and the like go to `skip`."""
         width, key = len(self.names), self.numeric[0]
-        heading = next((cells for cells in self.preamble if len(cells) == width), None)
-        repeats = {tuple(cells) for cells in self.preamble} if heading else set()
         words: list[Row] = []  # rows of data if more data follows, and footnotes if not
         for row in rows(self.text, self.separator):
             line, cells = row
             usual = len(cells) == width and is_number(cells[key]) and cells[0][:1] != "#"
-            if line < self.start or (repeats and tuple(cells) in repeats):
+            if line < self.start or cells in self.preamble:
                 if line != self.header:
                     skip(row)
             elif not usual and self._is_remark(cells):

@@ -14,6 +14,8 @@ from qmlspec.conformance.data import limits
 from qmlspec.conformance.data.cells import is_number, is_word
 from qmlspec.conformance.errors import UsageError
 
+_ENCODINGS = ["utf_8", "utf_16", "cp1252", "latin_1"]
+"""Latin-1 takes the bytes that 1252 lacks, so the numbers of any Windows code page are read."""
 ONE_COLUMN = "\x1f"
 """The separator of a file that has none."""
 Row = tuple[int, list[str]]
@@ -29,7 +31,7 @@ class Text:
 
     @classmethod
     def of(cls, data: bytes) -> "Text":
-        match = from_bytes(data, cp_isolation=["utf_8", "utf_16", "cp1252"], threshold=1.0).best()
+        match = from_bytes(data, cp_isolation=_ENCODINGS, threshold=10.0).best()
         if match is None:
             raise UsageError("this is not text in a known encoding; save it as CSV in UTF-8")
         return cls(data, match.encoding)

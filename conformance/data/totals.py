@@ -109,7 +109,8 @@ def totals(
 
 def _subtotals(values: Array) -> set[int]:
     """Rows that add up those since the last such row, if that accounts for the whole table."""
-    found, start = set(), 0
+    found: set[int] = set()
+    start = 0
     while True:
         rows = np.nan_to_num(values[start : start + _GROUP])
         adds = np.isclose(rows[2:], rows.cumsum(axis=0)[1:-1], rtol=1e-6, atol=0).all(axis=1)

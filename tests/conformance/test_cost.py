@@ -68,3 +68,10 @@ def test_the_report_on_awkward_data(saved, capsys):
 def test_refusals(saved, values, options, message):
     with pytest.raises(UsageError, match=message):
         cost(saved(values), **options)
+
+
+def test_the_table_options_reach_the_reader(tmp_path, capsys):
+    rows = "".join(f"{i % 7},5:{i % 5}:0\n" for i in range(30))
+    (path := tmp_path / "table").write_text(f"2019:2020:2021\n{rows}*:1:0\n")
+    cost(path, header=1, separator=":", decimal=",", missing=["*"], drop=["2021"])
+    assert "n = 30, d = 2" in capsys.readouterr().out

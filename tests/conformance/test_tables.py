@@ -1,4 +1,6 @@
+import gzip
 import io
+import tracemalloc
 
 import numpy as np
 import pandas as pd
@@ -136,3 +138,163 @@ def test_scaling_keeps_proportions_and_bounds_eta(unit):
 def test_standardising_leaves_a_constant_column_at_zero():
     values = Table(np.array([[0.1, 1e9], [0.1, 1e9 + 2]]), ["a", "b"], []).standardised().values
     assert values.tolist() == [[0, -1], [0, 1]]
+
+
+@pytest.mark.parametrize(
+    ("text", "encoding", "first"),
+    [
+        ("price,area\n" + "€100,20\n€137,33\n" * 25, "cp1252", 100),
+        ("a,b\n£100,20\n£137,33\n", "cp1252", 100),
+        ("a,b\n–100,20\n–137,33\n", "cp1252", -100),
+        ("a,b\n" + "−100,20\n−137,33\n" * 25, "utf-8", -100),
+        ("šťastný,b\n100,20\n137,33\n", "cp1250", 100),
+        ("вес,рост\n100,20\n137,33\n", "cp1251", 100),
+        ("重さ、高さ,幅\n100,20\n137,33\n", "cp932", 100),
+    ],
+    ids=lambda value: repr(value)[:20],
+)
+def test_encodings(read, text, encoding, first):
+    table = read(text.encode(encoding))
+    assert table.values[0].tolist() == [first, 20]
+    assert len(table.values) == text.count("\n") - 1
+
+
+@pytest.mark.parametrize(
+    ("content", "values"),
+    [
+        ("# measured March 3, 2024\n5.1e+00 3.5e+00\n4.9e+00 3.0e+00\n", [[5.1, 3.5], [4.9, 3]]),
+        ('x,note\n4.840,ok\n7.415,"1,2"\n3.129,ok\n', [[4.84], [7.415], [3.129]]),
+        ("1,5 2,5\n3,5 0,5\n", [[1.5, 2.5], [3.5, 0.5]]),
+        ("day of sale,a\n31 Jan 2024,5\n2 Feb 2024,7\n", [[5], [7]]),
+        ("a,b,tags\n1,2,x|7\n3,5,y|8\n", [[1, 2], [3, 5]]),
+        ("mass\n1 234\n2 500\n", [[1234], [2500]]),
+        ("1\n2\n4\n", [[1], [2], [4]]),
+        ("1,2,3\n4,5,6\n", [[1, 2, 3], [4, 5, 6]]),
+        ("colour,a\n#ff0000,1\n#00ff00,2\n", [[1], [2]]),
+        ("a,b\n1,20.5-\n#3,4\n2,7\n", [[1, -20.5], [2, 7]]),
+        ("Rows,2,\nname,a,b\nx,1,2\ny,3,5\n", [[1, 2], [3, 5]]),
+        ("a;b\n" + "1.500;2\n" * 600 + "0,5;2\n", [[1500, 2]] * 600 + [[0.5, 2]]),
+    ],
+    ids=lambda content: repr(content)[:30],
+)
+def test_files_with_one_reading(read, content, values):
+    assert read(content).values.tolist() == values
+
+
+YEARS = "land,2019,2020\nA,1.5,2.5\nB,1.1,2.2\n"
+SHORT = "month,level\n2020-01,401.5,10\n2020-02,402.5,17\n"
+
+
+@pytest.mark.parametrize(
+    ("content", "message", "options", "values"),
+    [
+        (YEARS, "line 1 .* --header 1", {"header": 1}, [[1.5, 2.5], [1.1, 2.2]]),
+        (YEARS, "--header 0", {"header": 0}, [[2019, 2020], [1.5, 2.5], [1.1, 2.2]]),
+        ("Title\n" + YEARS, "--header 2", {"header": 2, "drop": [2019]}, [[2.5], [2.2]]),
+        ("400,410,420\n.1,.2,.4\n", "--header 1", {"header": 1}, [[0.1, 0.2, 0.4]]),
+        ("0,1\n2,3\n", "--header 0", {"header": 0}, [[0, 1], [2, 3]]),
+        (SHORT, "names 2 columns.* 3 cells.*--header 0", {"header": 0}, [[401.5, 10], [402.5, 17]]),
+        ("a,b\n1,2\n3,***\n5,7\n", "line 3.*--missing", {"missing": ["***"]}, [[1, 2], [5, 7]]),
+        ("a\n1\n***\n5\n", "line 3.*--missing", {"missing": "***"}, [[1], [5]]),
+        ("a;b\n1.500;2\n", "--decimal", {"decimal": ","}, [[1500, 2]]),
+        ("a;b\n1.500;2\n", "--decimal", {"decimal": "."}, [[1.5, 2]]),
+        ("a\n1,5\n2,5\n", "--decimal ,", {"decimal": ","}, [[1.5], [2.5]]),
+        ("a:b\n1:2\n3:5\n", "--separator", {"separator": ":"}, [[1, 2], [3, 5]]),
+        ("x 1,5 2,5\ny 3,5 4,5\n", "--separator", {"separator": "space"}, [[1.5, 2.5], [3.5, 4.5]]),
+    ],
+    ids=lambda content: repr(content)[:20],
+)
+def test_a_refusal_names_the_option_that_settles_it(read, content, message, options, values):
+    with pytest.raises(UsageError, match=message):
+        read(content)
+    assert read(content, **options).values.tolist() == values
+
+
+@pytest.mark.parametrize(
+    ("rows", "first"),
+    [
+        ("Ada,1,2 Bo,7,4 Max,5,6", [1, 7, 5]),
+        ("Ada,1,2 Bo,7,4 Max,7,4", [1, 7]),
+        ("Ada,1,2 Bo,7,4 Gesamt,8,6", [1, 7]),
+        ("BP,1,2 Eni,7,4 Total,5,3", [1, 7, 5]),
+        ("World,10,9 A,1,2 B,7,4 C,2,3", [1, 7, 2]),
+        ("A,1,2 B,2,4 C,3,6 D,4,8", [1, 2, 3, 4]),
+        ("A,1,2 B,7,4 AB,8,6 C,2,2 D,3,9 CD,5,11 All,13,17", [1, 7, 2, 3]),
+        ("A,1,2 B,7,4 Subtotal,8,6 C,2,2 Total,10,8", [1, 7, 2]),
+        ("A,1,33.3 B,7,33.3 C,2,33.3 Summe,10,100", [1, 7, 2]),
+        ("2001,1,2 2002,7,4 2003,2,2 Somme,10,8", [2001, 2002, 2003]),
+    ],
+)
+def test_a_total_is_a_row_that_adds_up(read, rows, first):
+    assert read("name,a,b\n" + rows.replace(" ", "\n")).values[:, 0].tolist() == first
+
+
+def test_a_likely_code_is_pointed_out_and_may_be_declared(read):
+    content = "a;b\n" + "-200;1\n" * 5 + "150;2\n900;-200,0\n30;4\n"
+    assert "Kept -200" in read(content).notes[-1]
+    assert "5 of 8 rows of 'a'. If so, give --missing=-200." in read(content).notes[-1]
+    assert read(content, missing=["-200"]).values.ravel().tolist() == [1] * 5 + [2, 4]
+    assert read(np.array([1, -99.9], np.float32), missing=[-99.9]).values.tolist() == [[1]]
+
+
+def test_gzip_parquet_and_frames(read):
+    frame = pd.read_csv(io.StringIO(PLAIN))
+    for content in gzip.compress(PLAIN.encode()), frame.to_parquet():
+        assert read(content).values.tolist() == VALUES
+    frame = frame.assign(a=frame.a.astype(str), b=frame.b.astype("Int64"), day=pd.Timestamp(0))
+    before = frame.copy()
+    assert read_table(frame).values.tolist() == VALUES
+    assert read_table(frame, ["a"], missing=[3]).values.tolist() == [[-3500], [12]]
+    assert frame.equals(before)
+    with pytest.raises(UsageError, match="row 2, column 'a': 'x' is not a number"):
+        read_table(pd.DataFrame({"a": [1, "x", 3]}))
+
+
+def test_workbooks(read):
+    def workbook(**sheets):
+        with pd.ExcelWriter(buffer := io.BytesIO(), engine="openpyxl") as writer:
+            for name, rows in sheets.items():
+                frame = pd.DataFrame(rows).add_prefix("c")
+                frame.to_excel(writer, sheet_name=name, index=False, startrow=2, startcol=1)
+        return buffer.getvalue()
+
+    assert read(workbook(notes=[["words"]], data=VALUES)).values.tolist() == VALUES
+    both = workbook(old=VALUES, new=[[1.125, "1,5"], [2.125, "2,5"]])
+    with pytest.raises(UsageError, match=r"'old', 'new' .* --sheet"):
+        read(both)
+    assert read(both, sheet="new").values.tolist() == [[1.125, 1.5], [2.125, 2.5]]
+
+
+@pytest.mark.parametrize(
+    ("content", "options", "message"),
+    [
+        (PLAIN, {"header": -1}, "--header must"),
+        (PLAIN, {"header": 9}, "nothing on that line"),
+        (PLAIN, {"separator": "ab"}, "--separator must"),
+        (PLAIN, {"decimal": ";"}, "--decimal must"),
+        (PLAIN, {"sheet": "a"}, "--sheet does not apply"),
+        (PLAIN, {"drop": ["a", "b"]}, "no column of numbers"),
+        (gzip.compress(PLAIN.encode(), mtime=0)[:-9], {}, "damaged"),
+        (gzip.compress(b"\x80\x04K\x01.", mtime=0), {}, "pickle"),
+        (b"PAR1\x15...", {}, "damaged"),
+        ("1," * 20_000 + "1\n", {}, "20,001 columns"),
+        (gzip.compress(b"1,2\n" * 10**5, mtime=0), {}, "unpacked"),
+    ],
+    ids=lambda content: repr(content)[:20],
+)
+def test_bad_options_damage_and_size(read, monkeypatch, content, options, message):
+    monkeypatch.setattr(limits, "MOST_BYTES", 10**5)
+    with pytest.raises(UsageError, match=message):
+        read(content, **options)
+
+
+def test_short_cells_take_under_ten_times_their_size(read, monkeypatch):
+    monkeypatch.setattr(limits, "BLOCK", 2000)
+    read(PLAIN)  # imports are not counted
+    content = b"3,1,4,1,5,9,2,6,5,3\n" * 20_000
+    tracemalloc.start()
+    try:
+        assert read(content).values.shape == (20_000, 10)
+        assert tracemalloc.get_traced_memory()[1] < 10 * len(content)
+    finally:
+        tracemalloc.stop()
