@@ -58,6 +58,8 @@ def read_delimited(text: Text, reading: Reading) -> Draft:
         rows += len(lines)
         for tally, cells in zip(tallies, columns, strict=True):
             tally.add(cells, lines, layout.missing)
+    if not rows:
+        raise UsageError("no rows of numbers were found")
 
     kept = list(_numeric(tallies, layout, reading, draft))
     marks = marks_of([tallies[at] for at in kept], reading.decimal, layout.separator, "line")

@@ -129,7 +129,7 @@ class Layout:
         if len(cells) < self.least or filled(cells[width:]):
             raise UsageError(
                 f"line {line} has {len(cells)} cells where most lines have {width}; give it as "
-                "many and quote any cell that holds the separator, or give --separator"
+                "many and quote any cell that holds the separator, or give --separator or --decimal"
             )
         return line, (cells + [""] * width)[:width]
 
@@ -169,5 +169,6 @@ def _names(header: Row, data: list[Row], used: int, head: Head, separator: str) 
         )
     raise UsageError(
         f"line {header[0]} names {len(names)} columns, but line {line} has {width} cells; "
-        "correct the header, or give --header 0 to number the columns instead"
+        "correct the header, or give --header 0 to number the columns, or --separator if the "
+        "cells are split wrongly"
     )

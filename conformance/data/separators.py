@@ -47,9 +47,11 @@ def separator_of(head: Head, decimal: str | None) -> str:
     whole = _Split.of(head, ONE_COLUMN)
     splits = [_Split.of(head, separator) for separator in "\t;|, "]
     most = max(len(split.body) for split in splits)
-    if len(whole.body) > most or not most or (decimal == "," and len(whole.body) == most):
-        spaced = splits[-1]  # but "1 234" is two numbers, unless a header names only one
-        return " " if len(spaced.body) == len(whole.body) > 0 and not whole.headed else ONE_COLUMN
+    if not most or (decimal == "," and len(whole.body) >= most):
+        return ONE_COLUMN
+    # 1,5 above 2 is one column under one name, and otherwise a row that is too short.
+    if len(whole.body) > most and whole.headed and not any(split.headed for split in splits):
+        return ONE_COLUMN
     splits = [split for split in splits if 2 * len(split.body) > most]
     limits.refuse_shape(0, min(len(split.body[0][1]) for split in splits))
     # Spaces also pad cells and part words, so they yield to any separator but a decimal comma.

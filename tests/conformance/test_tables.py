@@ -88,6 +88,8 @@ def test_columns_with_one_name_are_both_kept(read):
     [
         ("", "no numbers"),
         ("a,b\nx,y\n", "no numbers"),
+        ("a,b\n1\n3,4\n5,7\n", "line 2 has 1 cells"),
+        ("1,2\n3\n5,7\n", "line 2 has 1 cells"),
         (PLAIN.replace("5.1", "about 5"), "line 2, column 'a': 'about 5' is not a number"),
         (PLAIN.replace("4.9", '"4,9"'), "line 3, column 'a'"),
         (PLAIN.replace("4.9,3", "4.9"), "line 3 has 2 cells"),
@@ -167,7 +169,7 @@ def test_encodings(read, text, encoding, first):
         ("1,5 2,5\n3,5 0,5\n", [[1.5, 2.5], [3.5, 0.5]]),
         ("day of sale,a\n31 Jan 2024,5\n2 Feb 2024,7\n", [[5], [7]]),
         ("a,b,tags\n1,2,x|7\n3,5,y|8\n", [[1, 2], [3, 5]]),
-        ("mass\n1 234\n2 500\n", [[1234], [2500]]),
+        ("mass\n1 234\n2 500\n75\n", [[1234], [2500], [75]]),
         ("1\n2\n4\n", [[1], [2], [4]]),
         ("1,2,3\n4,5,6\n", [[1, 2, 3], [4, 5, 6]]),
         ("colour,a\n#ff0000,1\n#00ff00,2\n", [[1], [2]]),
