@@ -15,7 +15,7 @@ from qmlspec.conformance.errors import UsageError
 
 
 def read_parquet(path: Path, reading: Reading) -> Draft:
-    import pyarrow  # type: ignore[import-untyped, unused-ignore]
+    import pyarrow
     from pyarrow import parquet
 
     try:

@@ -16,7 +16,7 @@ from qmlspec.conformance.errors import UsageError
 
 def sheet_as_text(path: Path, sheet: str | None, decimal: str | None) -> tuple[Text, list[str]]:
     """The sheet with tabs between its cells, and a note that names it if there are others."""
-    import openpyxl  # type: ignore[import-untyped, unused-ignore]
+    import openpyxl
 
     try:
         with zipfile.ZipFile(path) as archive:
