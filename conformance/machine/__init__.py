@@ -1,0 +1,1 @@
+"""The quantum computer that runs an implementation's circuits, and keeps its sealed inputs."""
