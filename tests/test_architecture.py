@@ -1,6 +1,7 @@
 """The rules that keep the layout simple."""
 
 import ast
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -12,6 +13,18 @@ from qmlspec.spec.catalogue import OPERATIONS
 
 ROOT = Path(__file__).parents[1]
 LAYERS = ["spec", "reference", "quantum_sim", "conformance"]
+HARNESS = [
+    ["cli", "testing", "strategies"],
+    ["render"],
+    ["runner"],
+    ["tracking", "experiments", "cost"],
+    ["engine"],
+    ["inputs", "adapters"],
+    ["machine"],
+    ["results", "data"],
+    ["words", "files"],
+    ["errors"],
+]
 
 
 def nodes(folder):
@@ -41,14 +54,33 @@ def test_no_implementation_borrows_the_specs_arithmetic(layer):
     assert {name.rpartition(".")[0] for name in borrowed} == {"qmlspec.spec.arrays"}
 
 
-@pytest.mark.parametrize("folder", ["engine", "running", "adapters", "reports", "tracking"])
-def test_the_engine_knows_no_operation_by_name(folder):
-    texts = [
+def test_each_folder_of_the_harness_imports_only_those_below_it():
+    level = {name: height for height, names in enumerate(HARNESS) for name in names}
+    present = {path.stem for path in (ROOT / "conformance").iterdir() if path.stem[0] not in "_."}
+    assert present - {"py"} == level.keys()
+    for path, name in imports("conformance"):
+        if name.startswith("qmlspec.conformance."):
+            importer, imported = Path(path.parts[1]).stem, name.split(".")[2]
+            assert importer == imported or level[importer] < level[imported], f"{path}: {name}"
+
+
+def test_the_harness_names_an_operation_only_in_its_file_of_inputs():
+    named = [
         (path, node.value)
-        for path, node in nodes(f"conformance/{folder}")
-        if isinstance(node, ast.Constant)
+        for path, node in nodes("conformance")
+        if isinstance(node, ast.Constant) and node.value in OPERATIONS
+        if path.parts[1] not in ("cli", "experiments") and "subroutines" not in path.parts
     ]
-    assert [found for found in texts if found[1] in OPERATIONS] == []
+    assert named == []
+
+
+def test_every_import_that_the_docs_show_works():
+    pages = [ROOT / "README.md", *(ROOT / "docs").glob("*.md")]
+    text = "\n".join(page.read_text(encoding="utf-8") for page in pages)
+    statements = set(re.findall(r"^(?:from|import) qmlspec.*", text, re.MULTILINE))
+    assert len(statements) >= 10
+    for statement in statements:
+        exec(statement, {})
 
 
 def test_the_worker_needs_nothing_of_qmlspec():

@@ -50,7 +50,8 @@ def cost(
         sheet=sheet,
     )
 
-    from qmlspec.conformance.cost.report import prepared, show
+    from qmlspec.conformance.cost.preparation import prepared
+    from qmlspec.conformance.render.cost import show
 
     try:
         data, notes = prepared(table.standardised() if standardise else table, clusters, seed)

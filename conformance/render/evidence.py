@@ -4,10 +4,30 @@ import textwrap
 from collections.abc import Iterator
 from pathlib import Path
 
+from qmlspec.conformance.render.replay_command import replay_command
 from qmlspec.conformance.results.records import Confirmation, Estimate, Report, Result
-from qmlspec.conformance.words import counted, figure, printable, replay_command
+from qmlspec.conformance.words import counted, figure, printable
 
 Line = tuple[str, str]
+
+
+def summary(report: Report) -> str:
+    """One line of counts. Whatever qualifies a clean run is always in it."""
+    counts, results = report.counts, report.results
+    known = sum(result.broken and result.known is not None for result in results)
+    restricted = sum(result.restricted and result.verdict == "pass" for result in results)
+    unfinished = sum(not result.finished for result in results)
+    parts = [
+        f"{counts['pass']} passed" + (f" ({restricted} restricted)" if restricted else ""),
+        f"{counts['fail']} failed",
+        counts["error"] and counted(counts["error"], "error"),
+        known and f"{known} of those known",
+        counts["inconclusive"] and f"{counts['inconclusive']} inconclusive",
+        f"{counts['not_implemented']} not implemented",
+        unfinished and f"{unfinished} unfinished",
+        report.regressions and counted(len(report.regressions), "regression"),
+    ]
+    return ", ".join(str(part) for part in parts if part)
 
 
 def standing(result: Result) -> str:

@@ -7,7 +7,7 @@ from pathlib import Path
 from qmlspec.conformance.render import evidence
 from qmlspec.conformance.render.markup import block, code, joined, table
 from qmlspec.conformance.results.records import Report, Result
-from qmlspec.conformance.words import figure, subject, summary
+from qmlspec.conformance.words import figure, subject
 
 _LONGEST_DETAIL = 3_000
 _LONGEST_DETAILS = 30_000
@@ -18,7 +18,7 @@ def render_markdown(report: Report, source: Path | None = None) -> str:
     commit = f", commit {code(report.commit[:10])}" if report.commit else ""
     pattern = f", only claims that contain {code(report.pattern)}" if report.pattern else ""
     blocks = [
-        f"## qmlspec check: {summary(report)}",
+        f"## qmlspec check: {evidence.summary(report)}",
         f"Profile {code(report.profile)}, seed {report.seed}{commit}{pattern}.",
         joined([f"- {code(notice)}" for notice in report.notices], "\n", _LONGEST_DETAIL),
         *_regressions(report),

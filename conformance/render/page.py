@@ -7,8 +7,8 @@ from pathlib import Path
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup, escape
 
-from qmlspec.conformance.render import charts, evidence
 from qmlspec.conformance import words
+from qmlspec.conformance.render import charts, evidence
 from qmlspec.conformance.render.figures import claim_charts, trend_chart
 from qmlspec.conformance.results.records import Promise, Report, Result
 from qmlspec.conformance.tracking.history import RecordedRun

@@ -7,14 +7,13 @@ from typing import TypeVar
 
 from rich.text import Text
 
-from qmlspec.conformance.render.evidence import explanation, troubles
+from qmlspec.conformance.render.evidence import explanation, summary, troubles
 from qmlspec.conformance.results.records import Report, Result
 from qmlspec.conformance.words import (
     counted,
     figure,
     printable,
     subject,
-    summary,
 )
 
 Key = TypeVar("Key")

@@ -3,14 +3,13 @@
 import numpy as np
 import pytest
 
-from qmlspec.conformance.adapters.limits import Allowed, Limits
 from qmlspec.conformance.engine.effort import effort
 from qmlspec.conformance.engine.witness import from_input, to_input
-from qmlspec.conformance.inputs.builder import CORPUS_VERSION, InputBuilder, derive, fingerprint
-from qmlspec.conformance.inputs.generators import GENERATORS
-from qmlspec.conformance.inputs.pinned import PINNED
+from qmlspec.conformance.inputs.builder import InputBuilder, derive, fingerprint
+from qmlspec.conformance.inputs.generator import generator_of
 from qmlspec.conformance.inputs.real import WorkloadAddress, load_workload
 from qmlspec.spec.catalogue import OPERATIONS
+from qmlspec.spec.limits import Allowed, Limits
 
 
 def inputs(name, workload="synthetic", **limits):
@@ -25,10 +24,6 @@ def inputs(name, workload="synthetic", **limits):
 
 def drawn(name, count, **limits):
     return [case for case, _ in inputs(name, **limits).drawn(0, count, 20_000)]
-
-
-def test_every_operation_has_a_generator_and_pinned_inputs():
-    assert GENERATORS.keys() == PINNED.keys() == OPERATIONS.keys()
 
 
 @pytest.mark.filterwarnings("error")
@@ -88,15 +83,11 @@ def test_generators_steer_into_narrow_limits():
     assert all(2 <= np.linalg.cond(case.A) <= 5 for case in cases)
 
 
-def test_the_corpus_changes_only_with_its_version():
-    prints = []
-    for name, operation in OPERATIONS.items():
-        for workload in ("synthetic", "mnist"):
-            budget = effort(
-                "quick", operation, [operation.finite], synthetic=workload == "synthetic"
-            )
-            prints += map(
-                fingerprint, inputs(name, workload).corpus(budget.corpus, budget.corpus_work)
-            )
-    # A change here needs a new CORPUS_VERSION, a new digest, and `ci/baseline` run again.
-    assert (CORPUS_VERSION, derive(prints)) == (1, 125471879076388)
+@pytest.mark.parametrize("name", OPERATIONS)
+def test_the_corpus_is_the_one_that_its_file_of_inputs_states(name):
+    operation, prints = OPERATIONS[name], []
+    for workload in ("synthetic", "mnist"):
+        budget = effort("quick", operation, [operation.finite], synthetic=workload == "synthetic")
+        prints += map(fingerprint, inputs(name, workload).corpus(budget.corpus, budget.corpus_work))
+    # For an operation that was released, a new digest needs a new CORPUS_VERSION and baseline.
+    assert generator_of(operation).corpus == f"{derive(prints):012x}"

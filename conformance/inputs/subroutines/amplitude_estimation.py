@@ -19,8 +19,8 @@ CANONICAL_AMPLITUDE_EDGES: Edges = [
 ]
 
 
-@builds(spec.amplitude, AMPLITUDE_EDGES, corpus="CORPUS_amplitude")
-@builds(spec.canonical_amplitude, CANONICAL_AMPLITUDE_EDGES, corpus="CORPUS_canonical_amplitude")
+@builds(spec.amplitude, AMPLITUDE_EDGES, corpus="13bb31d67ea2")
+@builds(spec.canonical_amplitude, CANONICAL_AMPLITUDE_EDGES, corpus="eb3cbb5970b2")
 def probability(operation: Operation[Any], recipe: Recipe, workload: Workload) -> Case:
     grid = int(recipe.choice("evaluations", spec.EVALUATIONS))
     turn = workload.turn(recipe, grid // 2)

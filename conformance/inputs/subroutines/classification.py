@@ -20,7 +20,7 @@ FROBENIUS_LABEL_EDGES: Edges = [
 ]
 
 
-@builds(spec.frobenius_label, FROBENIUS_LABEL_EDGES, corpus="CORPUS_frobenius_label")
+@builds(spec.frobenius_label, FROBENIUS_LABEL_EDGES, corpus="82818e789ab5")
 def query(operation: Operation[Any], recipe: Recipe, workload: Workload) -> Case:
     V, labels, count = workload.clusters(recipe)
     labels = recipe.pick("names", (np.arange(count), recipe.rng.permutation(3 * count)))[labels]

@@ -30,8 +30,8 @@ PAIRS: Edges = [
 ]
 
 
-@builds(spec.inner_product, PAIRS, corpus="CORPUS_inner_product")
-@builds(spec.squared_distance, PAIRS, corpus="CORPUS_squared_distance")
-@builds(spec.squared_distance_relative, PAIRS, corpus="CORPUS_squared_distance_relative")
+@builds(spec.inner_product, PAIRS, corpus="104f63688122")
+@builds(spec.squared_distance, PAIRS, corpus="a55be4590af5")
+@builds(spec.squared_distance_relative, PAIRS, corpus="7bef63e2237d")
 def pair(operation: Operation[Any], recipe: Recipe, workload: Workload) -> Case:
     return recipe.case(operation, *workload.pair(recipe))

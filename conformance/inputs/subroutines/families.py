@@ -27,8 +27,8 @@ BERNOULLI_EM_STEP_EDGES: Edges = [
 ]
 
 
-@builds(spec.poisson_em_step, POISSON_EM_STEP_EDGES, corpus="CORPUS_poisson_em_step")
-@builds(spec.bernoulli_em_step, BERNOULLI_EM_STEP_EDGES, corpus="CORPUS_bernoulli_em_step")
+@builds(spec.poisson_em_step, POISSON_EM_STEP_EDGES, corpus="887f8a48bdce")
+@builds(spec.bernoulli_em_step, BERNOULLI_EM_STEP_EDGES, corpus="d337d88e497f")
 def counts(operation: Operation[Any], recipe: Recipe, workload: Workload) -> Case:
     bits = "probabilities" in operation.takes
     real = isinstance(workload, Real)

@@ -36,7 +36,7 @@ SEEDINGS: Edges = [
 ]
 
 
-@builds(spec.kmeans_next_seed, SEEDINGS, corpus="CORPUS_kmeans_next_seed")
+@builds(spec.kmeans_next_seed, SEEDINGS, corpus="fc94b5f6ab7d")
 def seeds(operation: Operation[Any], recipe: Recipe, workload: Workload) -> Case:
     V, _, count = workload.clusters(recipe)
     if count >= len(V):
@@ -59,7 +59,7 @@ def seeds(operation: Operation[Any], recipe: Recipe, workload: Workload) -> Case
     )
 
 
-@builds(spec.kmeans_step, CLUSTERINGS, corpus="CORPUS_kmeans_step")
+@builds(spec.kmeans_step, CLUSTERINGS, corpus="4168d83661f4")
 def clustering(operation: Operation[Any], recipe: Recipe, workload: Workload) -> Case:
     data = workload.clusters(recipe)
     centroids = starts.centroids(recipe, data)
@@ -68,7 +68,7 @@ def clustering(operation: Operation[Any], recipe: Recipe, workload: Workload) ->
     return recipe.case(operation, data.V, centroids, aim=just_under(recipe, gaps * (gaps > 2e-3)))
 
 
-@builds(spec.kmeans_fit, CLUSTERINGS, corpus="CORPUS_kmeans_fit")
+@builds(spec.kmeans_fit, CLUSTERINGS, corpus="e67fbb95ac6a")
 def separated_clustering(operation: Operation[Any], recipe: Recipe, workload: Workload) -> Case:
     V, labels, count = workload.separated(recipe, full_rank=False)
     means = cluster_means(V, labels, np.zeros((count, V.shape[1])))

@@ -49,13 +49,13 @@ LOG_DETERMINANT_EDGES: Edges = [
 ]
 
 
-@builds(spec.singular_values, SINGULAR_VALUES_EDGES, corpus="CORPUS_singular_values")
+@builds(spec.singular_values, SINGULAR_VALUES_EDGES, corpus="90cb4e6f6f96")
 def matrix(operation: Operation[Any], recipe: Recipe, workload: Workload) -> Case:
     return recipe.case(operation, workload.matrix(recipe, square=False))
 
 
-@builds(spec.multiply, MULTIPLY_EDGES, corpus="CORPUS_multiply")
-@builds(spec.solve, SYSTEMS, corpus="CORPUS_solve")
+@builds(spec.multiply, MULTIPLY_EDGES, corpus="1d87487d7d38")
+@builds(spec.solve, SYSTEMS, corpus="bf5240b022a5")
 def system(operation: Operation[Any], recipe: Recipe, workload: Workload) -> Case:
     square = operation.takes["A"].square
     A = workload.matrix(recipe, square=square)
@@ -67,7 +67,7 @@ def system(operation: Operation[Any], recipe: Recipe, workload: Workload) -> Cas
     return recipe.case(operation, A, shapes.with_norm(x, recipe.norm("x norm")))
 
 
-@builds(spec.log_determinant, LOG_DETERMINANT_EDGES, corpus="CORPUS_log_determinant")
+@builds(spec.log_determinant, LOG_DETERMINANT_EDGES, corpus="c4c845f0f790")
 def covariance(operation: Operation[Any], recipe: Recipe, workload: Workload) -> Case:
     basis, values, _ = np.linalg.svd(workload.matrix(recipe, square=True))
     return recipe.case(operation, shapes.symmetric(basis, values))

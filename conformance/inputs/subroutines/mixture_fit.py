@@ -22,7 +22,7 @@ EM_FIT_EDGES: Edges = [
 ]
 
 
-@builds(spec.em_fit, EM_FIT_EDGES, corpus="CORPUS_em_fit")
+@builds(spec.em_fit, EM_FIT_EDGES, corpus="bbd0d3fbd7fb")
 def separated_mixture(operation: Operation[Any], recipe: Recipe, workload: Workload) -> Case:
     V, labels, count = data = workload.separated(recipe, full_rank=True)
     means, scatters = cluster_means(V, labels, np.zeros((count, V.shape[1]))), starts.scatters(data)

@@ -27,9 +27,9 @@ MIXTURES: Edges = [
 ]
 
 
-@builds(spec.responsibilities, MIXTURES, corpus="CORPUS_responsibilities")
-@builds(spec.mean_log_likelihood, MIXTURES, corpus="CORPUS_mean_log_likelihood")
-@builds(spec.em_step, MIXTURES, corpus="CORPUS_em_step")
+@builds(spec.responsibilities, MIXTURES, corpus="3bf47ee65af1")
+@builds(spec.mean_log_likelihood, MIXTURES, corpus="15d156380738")
+@builds(spec.em_step, MIXTURES, corpus="d8f55f67e226")
 def mixture(operation: Operation[Any], recipe: Recipe, workload: Workload) -> Case:
     data = workload.clusters(recipe)
     return recipe.case(operation, data.V, *starts.mixture(recipe, data))

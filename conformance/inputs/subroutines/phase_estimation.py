@@ -16,7 +16,7 @@ PHASE_EDGES: Edges = [
 ]
 
 
-@builds(spec.phase, PHASE_EDGES, corpus="CORPUS_phase")
+@builds(spec.phase, PHASE_EDGES, corpus="c6afabddfc07")
 def angle(operation: Operation[Any], recipe: Recipe, workload: Workload) -> Case:
     grid = 2 ** recipe.pick("bits", range(1, 17))
     phi = workload.turn(recipe, grid)

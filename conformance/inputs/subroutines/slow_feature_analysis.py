@@ -30,7 +30,7 @@ SLOW_FEATURES_EDGES: Edges = [
 ]
 
 
-@builds(spec.slow_features, SLOW_FEATURES_EDGES, corpus="CORPUS_slow_features")
+@builds(spec.slow_features, SLOW_FEATURES_EDGES, corpus="06caada40b84")
 def signals(operation: Operation[Any], recipe: Recipe, workload: Workload) -> Case:
     X, labels = _walk(recipe, workload) if isinstance(workload, Real) else _signals(recipe)
     rank = int(np.sum(relative_spectrum(operation.case(X, labels, 1)) > 1e-3))

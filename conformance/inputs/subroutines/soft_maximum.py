@@ -27,7 +27,7 @@ LOGITS: Edges = [
 ]
 
 
-@builds(spec.softmax, LOGITS, corpus="CORPUS_softmax")
+@builds(spec.softmax, LOGITS, corpus="93cdc513e305")
 def logits(operation: Operation[Any], recipe: Recipe, workload: Workload) -> Case:
     z = _distances(recipe, workload) if isinstance(workload, Real) else _spread(recipe)
     return recipe.case(

@@ -30,12 +30,12 @@ PREPARE_MATRIX_STATE_EDGES: Edges = [
 ]
 
 
-@builds(spec.prepare_state, PREPARE_STATE_EDGES, corpus="CORPUS_prepare_state")
+@builds(spec.prepare_state, PREPARE_STATE_EDGES, corpus="fa05488b21b9")
 def vector(operation: Operation[Any], recipe: Recipe, workload: Workload) -> Case:
     return recipe.case(operation, workload.vector(recipe))
 
 
-@builds(spec.prepare_matrix_state, PREPARE_MATRIX_STATE_EDGES, corpus="CORPUS_prepare_matrix_state")
+@builds(spec.prepare_matrix_state, PREPARE_MATRIX_STATE_EDGES, corpus="707b0ca99b81")
 def rows(operation: Operation[Any], recipe: Recipe, workload: Workload) -> Case:
     V = workload.clusters(recipe).V
     return recipe.case(

@@ -13,8 +13,8 @@ from qmlspec.spec.case import Case
 from qmlspec.spec.operations import Operation
 
 
-@builds(spec.tomography, VECTORS, corpus="CORPUS_tomography")
-@builds(spec.tomography_max, VECTORS, corpus="CORPUS_tomography_max")
+@builds(spec.tomography, VECTORS, corpus="93a8f76d302f")
+@builds(spec.tomography_max, VECTORS, corpus="ad443ad08ea1")
 def state(operation: Operation[Any], recipe: Recipe, workload: Workload) -> Case:
     x = shapes.with_norm(workload.vector(recipe), 1)
     # The sign of an entry about as small as δ is the hardest that still matters.

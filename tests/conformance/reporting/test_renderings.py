@@ -16,11 +16,12 @@ from qmlspec.conformance.render.history import render_history
 from qmlspec.conformance.render.junit import render_junit
 from qmlspec.conformance.render.markdown import render_markdown
 from qmlspec.conformance.render.page import render_page
+from qmlspec.conformance.render.replay_command import replay_command, summary
 from qmlspec.conformance.results.records import Growth, Input, Promise, Provenance, Witness
 from qmlspec.conformance.tracking.compare import differences
 from qmlspec.conformance.tracking.history import read_history, record
 from qmlspec.conformance.tracking.trends import find_trends
-from qmlspec.conformance.words import printable, replay_command, summary
+from qmlspec.conformance.words import printable
 
 HOSTILE = "\"'><img src=x>]]>\\|`[a](b) ```\n```\n# {{ 1 }} \x00\x1b[2J\r\x9b\u202e\udc80\uffff"
 UNPRINTED = re.compile("[\x00\x1b\r\x9b\u202e\udc80\uffff]")
