@@ -38,8 +38,10 @@ def imports(folder):
         if isinstance(node, ast.Import):
             yield from ((path, alias.name) for alias in node.names)
         elif isinstance(node, ast.ImportFrom):
-            assert node.level == 0, f"{path} has a relative import"
-            yield from ((path, f"{node.module}.{alias.name}") for alias in node.names)
+            # The machine's client is loaded by its path, in a process that may lack qmlspec.
+            assert node.level == 0 or "client" in path.parts, f"{path} has a relative import"
+            names = () if node.level else node.names
+            yield from ((path, f"{node.module}.{alias.name}") for alias in names)
 
 
 @pytest.mark.parametrize("layer", LAYERS[:-1])
@@ -86,6 +88,7 @@ def test_every_import_that_the_docs_show_works():
 def test_the_worker_needs_nothing_of_qmlspec():
     names = [name for path, name in imports("conformance/adapters") if path.name == "worker.py"]
     assert {name.partition(".")[0] for name in names} - sys.stdlib_module_names == {"numpy"}
+    assert not [name for _, name in imports("conformance/adapters/client") if "qmlspec" in name]
 
 
 @pytest.mark.parametrize("package", [reference, quantum_sim])

@@ -22,8 +22,8 @@ class Effort:
     large: int = 3
     """Further inputs, with `large_work` for a limit."""
     large_work: int = 300_000
-    climb: int = 40
-    """Inputs that Hypothesis makes from the hardest of those."""
+    climb: int = 24
+    """Steps without progress after which the climb from the hardest of those ends."""
     nudges: int = 60
     """Small steps from inputs that nearly miss."""
     corpus: int = 16

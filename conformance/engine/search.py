@@ -3,11 +3,14 @@
 import contextlib
 import itertools
 import math
+import random
 from collections.abc import Iterable, Sequence
+
+import numpy as np
 
 from qmlspec.conformance.engine.batches import try_batches
 from qmlspec.conformance.engine.caller import Caller, OutOfPatienceError
-from qmlspec.conformance.engine.climb import climb, nudged
+from qmlspec.conformance.engine.climb import Place, climb, nudged
 from qmlspec.conformance.engine.effort import Effort
 from qmlspec.conformance.engine.margins import measure
 from qmlspec.conformance.engine.tester import CLEARED, Tester
@@ -16,10 +19,11 @@ from qmlspec.conformance.engine.trivial import binds, constant_suffices
 from qmlspec.conformance.inputs.builder import InputBuilder, derive
 from qmlspec.conformance.inputs.recipe import Recipe, allowed_failure
 from qmlspec.spec.case import Case
-from qmlspec.spec.claims import Claim
+from qmlspec.spec.claims import Always, Claim, Rate
 
 SUSPECT = 5.0
 """Evidence from the search at which an input gets a sequential test."""
+STARTS = 6
 PROBES = (1e-9, 1e-2)
 
 
@@ -92,19 +96,24 @@ class Search:
         ]
 
     def _climb(self) -> None:
-        claims = self.tester.open or self.caller.claims
-        recipes = [
-            t.recipe
-            for t in self._hardest(claims)
-            if t.recipe and t.recipe.work == self.effort.work
-        ]
+        """Every call has one seed, so that two heights differ by their inputs and not by luck."""
+        broken, seed = self.broken(), derive(self.seed, "climb")
+        claims = [c for c in self.caller.claims if isinstance(c, Always | Rate) and c not in broken]
+        heights: dict[object, float | None] = {}
 
-        def score(recipe: Recipe) -> float:
-            case = self.inputs.build(recipe)
-            return max(_hardness(self._visit(case, 1, recipe), claims), 0.0) if case else 0.0
+        def height(place: Place) -> float | None:
+            case = self._at_failure(place.case, PROBES[0])
+            if case.key not in heights and size_of(case) <= SMALL and self.caller.takes(case):
+                self.trials.append(trial := Trial(case, place.recipe))
+                self.caller.draw(trial, 1, random.Random(seed))
+                ratios = (trial.tallies[c].ratios[0] for c in claims if c in trial.tallies)
+                heights[case.key] = round(max(ratios, default=0.0), 9)
+            return heights.get(case.key)
 
-        if recipes and self.effort.climb:
-            climb(recipes[:4], score, self.effort.climb, derive(self.seed, "climb"))
+        hardest = [t for t in self._hardest(claims) if t.recipe and size_of(t.case) <= SMALL]
+        if self.effort.climb and (starts := [Place(t.case, t.recipe) for t in hardest[:STARTS]]):
+            start = max(starts, key=lambda place: height(place) or 0)
+            climb(start, height, self.inputs.build, self.effort.climb, np.random.default_rng(seed))
 
     def _nudge(self) -> None:
         """Small steps from inputs that nearly miss. Budgets rise in jumps, so the same error at a

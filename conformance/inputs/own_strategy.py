@@ -9,6 +9,7 @@ import contextlib
 import itertools
 from collections.abc import Callable, Mapping
 from contextvars import ContextVar
+from dataclasses import dataclass
 from typing import Any
 
 import hypothesis
@@ -25,8 +26,20 @@ from qmlspec.spec.operations import Operation
 UNBOUNDED = 1e3
 """How far a number goes on a side where the strategy sets no bound."""
 
-_recipe: ContextVar[Recipe] = ContextVar("recipe")
-_attempt: ContextVar[int] = ContextVar("attempt")
+
+@dataclass
+class _Drawing:
+    """What the provider is to draw from, and whether it has."""
+
+    recipe: Recipe
+    used: bool = False
+
+
+_drawing: ContextVar[_Drawing] = ContextVar("drawing")
+
+
+class _Done(BaseException):
+    """Ends Hypothesis's run, with the example or with none. It is no failure, to be reproduced."""
 
 
 class RecipeProvider(PrimitiveProvider):
@@ -36,11 +49,13 @@ class RecipeProvider(PrimitiveProvider):
 
     def __init__(self, *arguments: Any) -> None:
         super().__init__(*arguments)
-        self.recipe, self.draws = _recipe.get(), itertools.count()
+        self.recipe, self.draws = _drawing.get().recipe, itertools.count()
 
     def _knob(self) -> float:
-        _drew.set(True)
-        return self.recipe.knob(f"choice {next(self.draws)}")
+        if not (draw := next(self.draws)) and _drawing.get().used:
+            raise _Done  # the strategy refused the recipe, which would only say the same again
+        _drawing.get().used = True
+        return self.recipe.knob(f"choice {draw}")
 
     def draw_boolean(self, p: float = 0.5) -> bool:
         return self._knob() >= 1 - p if 0 < p < 1 else p >= 1
@@ -68,11 +83,6 @@ class RecipeProvider(PrimitiveProvider):
 
 
 AVAILABLE_PROVIDERS["qmlspec"] = f"{__name__}.RecipeProvider"
-_drew: ContextVar[bool] = ContextVar("drew")
-
-
-class _Found(BaseException):
-    """Ends Hypothesis's run at the first example. It is no failure, to be reproduced."""
 
 
 def build(operation: Operation[Any], recipe: Recipe, workload: Workload) -> Case:
@@ -91,21 +101,16 @@ def simpler(case: Case, breaks: Callable[[Case], bool]) -> list[Case]:
 
     def test(data: Any) -> None:
         made = case.operation.case(*as_data(case.operation, data), **case.settings)
-        if made.key not in verdicts and _started.get(False):
+        if made.key not in verdicts:
             verdicts[made.key] = breaks(made)
             path.extend([made] * verdicts[made.key])
-        if verdicts.get(made.key):
-            _started.set(True)
+        if verdicts[made.key]:
             raise AssertionError
 
     if Recipe in case.derived:
-        _started.set(False)
-        with contextlib.suppress(AssertionError, HypothesisException):
+        with contextlib.suppress(AssertionError, HypothesisException, _Done):
             _run(case.operation, case.derived[Recipe], test)
     return path
-
-
-_started: ContextVar[bool] = ContextVar("started")
 
 
 def as_data(operation: Operation[Any], drawn: Any) -> list[Any]:
@@ -129,14 +134,17 @@ def as_data(operation: Operation[Any], drawn: Any) -> list[Any]:
 
 
 def _first(operation: Operation[Any], recipe: Recipe) -> Any:
+    found = []
+
     def keep(data: Any) -> None:
-        if _drew.get():  # Hypothesis may try its own simplest example first
-            raise _Found(data)
+        found.append(data)
+        if _drawing.get().used:  # Hypothesis may try its own simplest example first
+            raise _Done(data)
 
     try:
         _run(operation, recipe, keep)
-    except _Found as found:
-        return found.args[0]
+    except _Done as done:
+        found = list(done.args)
     except hypothesis.errors.Unsatisfiable:
         pass
     except UsageError:
@@ -145,12 +153,13 @@ def _first(operation: Operation[Any], recipe: Recipe) -> Any:
         raise UsageError(
             f"a mistake in the spec: `inputs` of {operation.name} raised {error!r}"
         ) from error
-    raise Unavailable
+    if not found:
+        raise Unavailable
+    return found[-1]
 
 
 def _run(operation: Operation[Any], recipe: Recipe, test: Callable[[Any], None]) -> None:
-    _recipe.set(recipe)
-    _drew.set(False)
+    _drawing.set(_Drawing(recipe))
     settings = hypothesis.settings(
         hypothesis.settings.get_profile("default"),
         backend="qmlspec",

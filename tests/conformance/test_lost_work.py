@@ -135,9 +135,14 @@ def test_a_cluster_gives_the_same_results_also_when_a_worker_is_killed(adapter, 
     name = adapter(
         HELD.replace("def amplitude(a): return a", "from qmlspec.quantum_sim import phase")
     )
-    assert qmlspec("check", name, "--json", "local.json").returncode == 0
+    example = Path(__file__).parents[2] / "examples" / "own_spec"
+    Path(name).write_text(
+        Path(name).read_text() + (example / "adapter.py").read_text() + "del inner_product"
+    )
+    check = ("check", name, "--spec", example / "spec.py", "--workload", "synthetic")
+    assert qmlspec(*check, "--json", "local.json").returncode == 0
     Path("hold").touch()
-    process = qmlspec.start("check", name, "--scheduler", cluster.address, "--json", "far.json")
+    process = qmlspec.start(*check, "--scheduler", cluster.address, "--json", "far.json")
     assert "no workers" in process.stderr.readline()
     victim = cluster()
     wait_for(held)

@@ -233,3 +233,22 @@ def test_live_objects_modules_and_attributes(adapter):
 def test_bad_limits_are_usage_errors(adapter, limits, complaint):
     with pytest.raises(UsageError, match=complaint):
         check(adapter(f"LIMITS = {limits}\ndef amplitude(a): return a"))
+
+
+RIDGES = [
+    "def amplitude(a, *, epsilon): return a + epsilon * min(2e-6 / abs(a - 0.618034), 2)",
+    """
+    def inner_product(v, c, *, epsilon):
+        cosine = v @ c / (np.linalg.norm(v) * np.linalg.norm(c) or 1)
+        return v @ c + epsilon * min(2e-6 / abs(cosine - 0.381966), 2)
+    """,
+]
+
+
+@pytest.mark.parametrize("source", RIDGES)
+def test_only_the_climb_finds_a_fault_at_the_top_of_a_slope(adapter, monkeypatch, source):
+    """The misses lie within 2e-6 of one point, which a random input all but never is."""
+    name = adapter(source)
+    assert [r.verdict for r in results(name, pattern="additive").values()] == ["fail"]
+    monkeypatch.setattr("qmlspec.conformance.engine.search.climb", lambda *_: None)
+    assert [r.verdict for r in results(name, pattern="additive").values()] == ["pass"]
