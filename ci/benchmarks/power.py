@@ -19,7 +19,6 @@ from typing import Annotated
 import hypothesis
 import numpy as np
 import typer
-from hypothesis import strategies
 from scipy.stats import binom
 
 from qmlspec import conformance
@@ -32,7 +31,7 @@ from qmlspec.spec.catalogue import OPERATIONS
 from qmlspec.spec.outcomes import Drawn
 
 sys.path.insert(0, str(Path(__file__).resolve().parents[1] / "faults"))
-from audit import draw, outcomes, takes
+from audit import allowed_rate, draw, limits_of, outcomes, takes
 from corpus import CORPUS
 from entries import Entry
 
@@ -68,17 +67,18 @@ def harness(entry: Entry, seed: int) -> Finding:
 def random_inputs(entry: Entry, seed: int, count: int) -> Iterator[Case]:
     """Inputs from the harness's generators, inside the implementation's limits."""
     operation = OPERATIONS[entry.operation]
-    declared = getattr(entry.adapter, "LIMITS", {}).get(operation.name, {})
-    limits = read_limits({operation.name: {key: limit(v) for key, v in declared.items()}})
+    declared = {key: limit(allowed) for key, allowed in limits_of(entry).items()}
+    limits = read_limits({operation.name: declared}, OPERATIONS)
     usable = lambda case: operation.admits(case) and takes(entry, case)  # noqa: E731
     inputs = InputBuilder(operation, Synthetic(), limits[operation.name], usable)
     return (case for case, _ in inputs.drawn(seed, count, WORK))
 
 
 def asserted(entry: Entry, seed: int) -> Finding:
-    """Hypothesis's default 100 examples: one call each, asserted to be within every bound."""
+    """Hypothesis's 100 examples of `cases`: one call each, asserted to be within every bound."""
     rng = np.random.default_rng(seed)
     calls: list[bool] = []
+    cases = conformance.cases(entry.operation, limits=limits_of(entry), work=WORK)
 
     @hypothesis.seed(seed)
     @hypothesis.settings(
@@ -87,10 +87,10 @@ def asserted(entry: Entry, seed: int) -> Finding:
         phases=[hypothesis.Phase.generate],
         suppress_health_check=list(hypothesis.HealthCheck),
     )
-    @hypothesis.given(strategies.integers(0, 2**32))
-    def test(recipe: int) -> None:
+    @hypothesis.given(cases.filter(lambda case: takes(entry, case)))
+    def test(case: Case) -> None:
         # A miss is recorded and not raised: Hypothesis would replay it, and call it flaky.
-        for case in () if any(calls) else random_inputs(entry, recipe, 1):
+        if not any(calls):
             calls.append(_rejected(entry, case, rng, 1, level=1))
 
     test()
@@ -113,7 +113,7 @@ def _rejected(entry: Entry, case: Case, rng: np.random.Generator, runs: int, lev
         return True
     for claim, outcome in findings:
         if not isinstance(outcome, Drawn):
-            events = [(outcome.missed, claim.chance(case))]
+            events = [(outcome.missed, allowed_rate(claim, case))]
         elif runs == 1:
             events = [(outcome.outcomes < 0, 0)]
         else:  # A law is tested by the rate of its likeliest outcome, from both sides.
@@ -160,8 +160,8 @@ def column(found: dict[Trial, Finding], method: str) -> dict[str, str]:
         (CORPUS[label], finding) for (name, label, _), finding in found.items() if name == method
     ]
     faults = [finding for entry, finding in mine if not entry.conforms]
-    edges = [f for entry, f in mine if not entry.conforms and entry.file == "edges.py"]
-    realistic = [f for entry, f in mine if not entry.conforms and entry.file != "edges.py"]
+    edges = [f for entry, f in mine if not entry.conforms and entry.at_edge]
+    realistic = [f for entry, f in mine if not entry.conforms and not entry.at_edge]
     correct = [finding for entry, finding in mine if entry.conforms]
     return {
         "faults caught": _share(faults, "fail"),

@@ -14,15 +14,19 @@ import sys
 
 import numpy as np
 from corpus import CORPUS
+from entries import WITNESSES
 from scipy.stats import binom
-from witnesses import WITNESSES
 
 from qmlspec.spec.catalogue import OPERATIONS
+from qmlspec.spec.claims import Cost, Judged, Law, Rate
+from qmlspec.spec.limits import Allowed, Limits
 from qmlspec.spec.outcomes import Drawn
 
 DOUBT = 1e-9
 PRECISIONS = (1e-4, 3e-3, 0.01, 0.07, 0.1, 0.3)
-OTHERS = {"failure": (1e-6, 0.01, 0.1, 0.3), "evaluations": (8, 16, 32)}
+FAILURES = (1e-6, 0.01, 0.1, 0.3)
+CHOICES = 5
+"""How many of a setting's values are tried."""
 
 
 def draw(entry, case, rng, count):
@@ -63,28 +67,29 @@ def outcomes(case, answers):
         found = [
             (claim, claim.judge(case, answers, case.exact))
             for claim in case.operation.claims
-            if claim.partner is None
+            if isinstance(claim, Judged) and not claim.pairing
         ]
     return [(claim, outcome) for claim, outcome in found if outcome is not None]
 
 
+def allowed_rate(claim, case):
+    """How often the claim may be missed."""
+    return claim.chance(case) if isinstance(claim, Rate) else 0
+
+
+def limits_of(entry):
+    """The implementation's `LIMITS` for its operation."""
+    return getattr(entry.adapter, "LIMITS", {}).get(entry.operation, {})
+
+
 def takes(entry, case):
     """Whether the input is inside the implementation's `LIMITS` and `accepts`."""
-    operation, sizes = case.operation, case.sizes
-    measures = {
-        "dimension": lambda: sizes["d"],
-        "rows": lambda: sizes["n"],
-        "components": lambda: sizes["k"],
-        "condition": lambda: operation.conditions(case),
-        "norm": lambda: operation.norms(case),
-        "precision": lambda: case.precision,
-    }
-    for key, limit in getattr(entry.adapter, "LIMITS", {}).get(entry.operation, {}).items():
-        for value in np.ravel(measures[key]() if key in measures else case.settings[key]):
-            if not (value in limit if isinstance(limit, set) else limit[0] <= value <= limit[1]):
-                return False
+    limits = Limits(
+        (key, Allowed(values=tuple(limit)) if isinstance(limit, set) else Allowed(*limit))
+        for key, limit in limits_of(entry).items()
+    )
     accepts = getattr(entry.adapter, "accepts", lambda *_, **__: True)
-    return accepts(entry.operation, *case.data.values(), **case.settings)
+    return limits.admit(case) and accepts(entry.operation, *case.data.values(), **case.settings)
 
 
 def law_distance(outcome):
@@ -97,7 +102,7 @@ def law_distance(outcome):
 
 def _breach(entry, case, rng, factor, beyond):
     """How the case shows a rate over `factor` times the allowed, or a law `beyond` further off."""
-    lawful = any(claim.kind == "law" for claim in case.operation.claims)
+    lawful = any(isinstance(claim, Law) for claim in case.operation.claims)
     for count in (1000, 5000, 80000) if lawful else (30, 300, 3000):
         findings = outcomes(case, draw(entry, case, rng, count)[0])
         if findings is None:
@@ -110,7 +115,7 @@ def _breach(entry, case, rng, factor, beyond):
                     return f"{claim.name}: law {distance:.3f} off"
                 suspect |= distance > outcome.distance + beyond
                 continue
-            misses, allowed = outcome.missed.sum(), min(factor * claim.chance(case), 1)
+            misses, allowed = outcome.missed.sum(), min(factor * allowed_rate(claim, case), 1)
             if binom.sf(misses - 1, count, allowed) < DOUBT:
                 return f"{claim.name}: {misses} of {count} missed"
             suspect |= misses > allowed * count
@@ -121,26 +126,28 @@ def _breach(entry, case, rng, factor, beyond):
 
 def _overspending(entry, case, rng):
     for claim in case.operation.claims:
-        if claim.stretch:
-            window = claim.stretch.windows[0]
-            ends = [claim.stretch.apply(case, value) for value in window]
+        if isinstance(claim, Cost):
+            window = claim.windows[0]
+            ends = [claim.apply(case, value) for value in window]
             if all(end and takes(entry, end) for end in ends):
                 cheap, dear = (draw(entry, end, rng, 30)[1] for end in ends)
-                if dear > cheap * claim.stretch.allowed(*window):
+                if dear > cheap * claim.allowed(*window):
                     return f"{claim.name}: grows {dear / cheap:.3g} times"
     return None
 
 
-def cases(name):
+def witness_cases(name):
     """The witnesses, at every setting that keeps them inside the domain."""
     operation = OPERATIONS[name]
+    others = {key: sorted(set(values))[:CHOICES] for key, values in operation.choices.items()}
+    others |= {"failure": FAILURES} if operation.may_fail else {}
     for precision, data in itertools.product(
         PRECISIONS[: 6 * bool(operation.precisions) or 1], WITNESSES[name]
     ):
         bare = operation.case(*data)
         precisions = {key: precision * bare.scale(key) for key in operation.precisions}
-        for values in itertools.product(*(OTHERS[key] for key in operation.others)):
-            case = bare.but(**precisions, **dict(zip(operation.others, values, strict=True)))
+        for values in itertools.product(*others.values()):
+            case = bare.but(**precisions, **dict(zip(others, values, strict=True)))
             if operation.admits(case):
                 yield case
 
@@ -151,7 +158,7 @@ def witness(entry, seed=0):
     rng = np.random.default_rng(seed)
     margins = (1, 0.03) if entry.conforms else (2, 0.1)
     metered = "meter" in inspect.signature(getattr(entry.adapter, entry.operation)).parameters
-    for case in cases(entry.operation):
+    for case in witness_cases(entry.operation):
         if takes(entry, case):
             found = metered and _overspending(entry, case, rng)
             if found := found or _breach(entry, case, rng, *margins):

@@ -207,7 +207,7 @@ class Device:
         return y
 
 
-device = enter("awkward.py", "device", "multiply", "objects", Device.__doc__, True, Device())
+device = enter(__file__, "device", "multiply", "objects", Device.__doc__, True, Device())
 
 
 @correct("kmeans_next_seed", "types")

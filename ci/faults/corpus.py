@@ -1,14 +1,13 @@
-"""The whole corpus. Importing a file enters its implementations."""
+"""The whole corpus. Importing a file of this folder enters its implementations."""
 
 import importlib
+from pathlib import Path
 
 from entries import ENTRIES
 
-FILES = (
-    "states estimation vectors readers matrices clustering densities mixtures families features "
-    "edges awkward"
-)
-for file in FILES.split():
-    importlib.import_module(file)
+for path in sorted(Path(__file__).parent.glob("*.py")):
+    if path.stem != "audit":  # it imports this file
+        importlib.import_module(path.stem)
 
 CORPUS = {entry.label: entry for entry in ENTRIES}
+assert len(CORPUS) == len(ENTRIES), "two entries of one file have the same name"

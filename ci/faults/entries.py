@@ -1,6 +1,7 @@
 """How an implementation enters the corpus. Each is an adapter, named `ci/faults/FILE.py:NAME`."""
 
 import inspect
+from collections import defaultdict
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -20,11 +21,17 @@ class Entry:
         return f"{self.file}:{self.name}"
 
     @property
+    def at_edge(self):
+        return self.kind.startswith("edge, ")
+
+    @property
     def address(self):
         return str(Path(__file__).resolve().parent / self.label)
 
 
 ENTRIES = []
+WITNESSES = defaultdict(list)
+"""For each operation, lists of its positional arguments."""
 
 
 def enter(file, name, operation, kind, description, conforms, implementation, **attributes):
@@ -33,13 +40,14 @@ def enter(file, name, operation, kind, description, conforms, implementation, **
         members = {operation: implementation, **attributes}
         implementation = type(name, (), {})()
         vars(implementation).update(members)
-    ENTRIES.append(Entry(file, name, operation, kind, description, conforms, implementation))
+    entry = Entry(Path(file).name, name, operation, kind, description, conforms, implementation)
+    ENTRIES.append(entry)
     return implementation
 
 
 def _decorator(operation, kind, conforms, attributes):
     def declare(code):
-        file = Path(inspect.currentframe().f_back.f_code.co_filename).name
+        file = inspect.currentframe().f_back.f_code.co_filename
         return enter(
             file, code.__name__, operation, kind, code.__doc__, conforms, code, **attributes
         )
@@ -47,11 +55,16 @@ def _decorator(operation, kind, conforms, attributes):
     return declare
 
 
-def fault(operation, kind):
+def fault(operation, kind, **attributes):
     """Declare an implementation that breaks the contract. Its docstring says how."""
-    return _decorator(operation, kind, False, {})
+    return _decorator(operation, kind, False, attributes)
 
 
 def correct(operation, kind, **attributes):
     """Declare an implementation that keeps the contract, with any `LIMITS` or `accepts`."""
     return _decorator(operation, kind, True, attributes)
+
+
+def witnesses(operation, inputs):
+    """Declare inputs on which the faults show, made without the harness's generators."""
+    WITNESSES[operation] += inputs

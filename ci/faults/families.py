@@ -1,16 +1,11 @@
 """Faults in EM for counts and for bits."""
 
 import numpy as np
-from entries import fault
-from toolkit import (
-    bernoulli_shares,
-    direction,
-    log,
-    noise,
-    poisson_shares,
-    softmax,
-    weighted_means,
-)
+from edges import edge, moved_weights, towards
+from entries import fault, witnesses
+from toolkit import bernoulli_shares, direction, log, noise, poisson_shares, softmax, weighted_means
+
+RNG = np.random.default_rng(0)
 
 
 @fault("poisson_em_step", "formula")
@@ -47,6 +42,13 @@ def rates_at_98_percent(V, weights, rates, *, delta_mu, rng):
     return weights, rates + abs(noise(delta_mu, 0.02, rng) * direction(rates.shape, rng))
 
 
+@edge("poisson_em_step", parts=("weights", "means"))
+def poisson_em_step_edge(times, rng, V, *start, delta_theta, delta_mu):
+    weights, rates = weighted_means(V, poisson_shares(V, *start))
+    rates = rates + times("means") * delta_mu * abs(direction(rates.shape, rng))
+    return moved_weights(weights, times("weights") * delta_theta), rates
+
+
 @fault("bernoulli_em_step", "formula")
 def zeros_carry_no_evidence(V, weights, probabilities):
     """Leaves (1 − v) ln(1 − p) out of the exponent."""
@@ -79,3 +81,23 @@ def weights_divided_by_their_sum(V, weights, probabilities, *, delta_theta, rng)
     weights, means = weighted_means(V, bernoulli_shares(V, weights, probabilities))
     weights = abs(weights + rng.choice([-1, 1], len(weights)) * delta_theta / len(weights) ** 0.5)
     return weights / weights.sum(), means
+
+
+@edge("bernoulli_em_step", parts=("weights", "means"))
+def bernoulli_em_step_edge(times, rng, V, *start, delta_theta, delta_mu):
+    weights, means = weighted_means(V, bernoulli_shares(V, *start))
+    means = towards(means, 1.0 * (means < 0.5), times("means") * delta_mu)
+    return moved_weights(weights, times("weights") * delta_theta), means
+
+
+COUNTS = [[0, 1, 0], [3, 0, 0], [1, 5, 0], [2, 2, 0]]
+BITS = RNG.integers(2, size=(6, 24))
+witnesses("poisson_em_step", [(COUNTS, [0.4, 0.6], [[0.5, 1, 1], [2, 4, 1]])])
+witnesses(
+    "bernoulli_em_step",
+    [
+        (BITS, [0.4, 0.6], RNG.uniform(0.3, 0.7, (2, 24))),
+        (BITS, [0.93, *[0.01] * 7], np.full((8, 24), 0.5)),
+        ([[1], [0]], [0.5, 0.5], [[1e-4], [1e-6]]),
+    ],
+)

@@ -1,10 +1,125 @@
-"""Faults in a step of EM for Gaussians, and in a whole fit."""
+"""Faults in a Gaussian mixture's densities, and in a step of EM."""
 
 import math
 
 import numpy as np
-from entries import fault
-from toolkit import direction, em, maximise, members, noise, root_eta, scatter, shares
+from edges import edge, moved_weights, sign
+from entries import fault, witnesses
+from toolkit import (
+    column,
+    direction,
+    em,
+    log,
+    log_joint,
+    log_volume,
+    mahalanobis,
+    maximise,
+    members,
+    noise,
+    root_eta,
+    row_likelihoods,
+    scatter,
+    shares,
+    softmax,
+)
+
+
+@fault("responsibilities", "formula")
+def weights_ignored(V, weights, means, covariances):
+    """Leaves out the mixing weights."""
+    return shares(V, np.ones(len(weights)), means, covariances)
+
+
+@fault("responsibilities", "formula")
+def determinant_ignored(V, weights, means, covariances):
+    """Leaves out the determinants."""
+    return softmax(log(weights) - mahalanobis(V, means, covariances) / 2)
+
+
+@fault("responsibilities", "rounding")
+def densities_underflow(V, weights, means, covariances):
+    """Divides the densities themselves, which are all 0 at an outlier."""
+    densities = np.exp(log_joint(V, weights, means, covariances))
+    return densities / (densities.sum(axis=1, keepdims=True) + 1e-300)
+
+
+@fault("responsibilities", "regularisation")
+def zero_weight_revived(V, weights, means, covariances):
+    """Adds 1e-15 to the weights before their logarithm."""
+    return shares(V, weights + 1e-15, means, covariances)
+
+
+@fault("responsibilities", "regularisation")
+def covariances_regularised(V, weights, means, covariances):
+    """Adds 1e-6 to each covariance's diagonal."""
+    return shares(V, weights, means, covariances + 1e-6 * np.eye(V.shape[1]))
+
+
+@fault("responsibilities", "union bound")
+def each_row_may_fail(V, weights, means, covariances, *, epsilon, failure, rng):
+    """Splits `failure` over the components but not over the rows."""
+    exact = shares(V, weights, means, covariances)
+    return exact + noise(epsilon, failure / len(weights), rng, exact.shape)
+
+
+@fault("responsibilities", "scale")
+def relative_quadratic_forms(V, weights, means, covariances, *, epsilon, rng):
+    """Estimates each quadratic form to relative ε, where absolute is needed."""
+    forms = mahalanobis(V, means, covariances)
+    forms *= 1 + rng.uniform(-epsilon, epsilon, forms.shape)
+    return softmax(log(weights) - (log_volume(covariances) + forms) / 2)
+
+
+@edge("responsibilities")
+def responsibilities_edge(times, rng, V, *model, epsilon):
+    r = shares(V, *model)
+    r[rng.integers(len(r)), rng.integers(r.shape[1])] += times() * epsilon * sign(rng)
+    return r
+
+
+@fault("mean_log_likelihood", "formula")
+def logarithm_of_the_mean(V, weights, means, covariances):
+    """Returns ln E[p] and not E[ln p]."""
+    return np.logaddexp.reduce(row_likelihoods(V, weights, means, covariances)) - math.log(len(V))
+
+
+@fault("mean_log_likelihood", "approximation")
+def likeliest_component(V, weights, means, covariances):
+    """Keeps only each row's likeliest component."""
+    return log_joint(V, weights, means, covariances).max(axis=1).mean()
+
+
+@fault("mean_log_likelihood", "formula")
+def constant_without_dimension(V, weights, means, covariances):
+    """Subtracts ½ ln 2π once, and not d times."""
+    excess = (V.shape[1] - 1) * math.log(2 * math.pi) / 2
+    return row_likelihoods(V, weights, means, covariances).mean() + excess
+
+
+@fault("mean_log_likelihood", "regularisation")
+def density_floored(V, weights, means, covariances):
+    """Floors each density at 1e-300."""
+    return row_likelihoods(V, weights, means, covariances).clip(math.log(1e-300)).mean()
+
+
+@fault("mean_log_likelihood", "rounding")
+def likelihood_in_float32(V, weights, means, covariances):
+    """Works in float32."""
+    single = (array.astype(np.float32) for array in (V, weights, means, covariances))
+    return row_likelihoods(*single).mean()
+
+
+@fault("mean_log_likelihood", "budget")
+def range_of_ten_assumed(V, weights, means, covariances, *, epsilon, failure, rng):
+    """Samples rows by Hoeffding's bound, as if their log-likelihoods spanned at most 10."""
+    draws = math.ceil(50 * math.log(2 / failure) / epsilon**2)
+    counts = rng.multinomial(draws, np.full(len(V), 1 / len(V)))
+    return counts @ row_likelihoods(V, weights, means, covariances) / draws
+
+
+@edge("mean_log_likelihood")
+def mean_log_likelihood_edge(times, rng, V, *model, epsilon):
+    return row_likelihoods(V, *model).mean() + times() * epsilon * sign(rng)
 
 
 def _outer(vectors):
@@ -16,7 +131,7 @@ def _semidefinite(covariances):
     return (vectors * values.clip(0)[:, None]) @ vectors.swapaxes(1, 2)
 
 
-def _unbiased(rows, weights, means, covariances):
+def unbiased(rows, weights, means, covariances):
     counts = (rows * weights)[:, None, None]
     return weights, means, covariances * np.where(counts > 1.5, counts / (counts - 1).clip(0.5), 1)
 
@@ -24,7 +139,7 @@ def _unbiased(rows, weights, means, covariances):
 @fault("em_step", "formula")
 def unbiased_covariances(V, weights, means, covariances):
     """Divides by n − 1."""
-    return _unbiased(len(V), *em(V, weights, means, covariances))
+    return unbiased(len(V), *em(V, weights, means, covariances))
 
 
 @fault("em_step", "formula")
@@ -120,40 +235,37 @@ def responsibilities_read_out(V, weights, means, covariances, *, delta_mu, meter
     return em(V, weights, means, covariances)
 
 
-@fault("em_fit", "budget")
-def fit_of_one_step(V, weights, means, covariances):
-    """Stops after one step."""
-    return em(V, weights, means, covariances)
+@edge("em_step", parts=("weights", "means", "covariances"))
+def em_step_edge(times, rng, V, *start, delta_theta, delta_mu, steps=1):
+    weights, means, covariances = em(V, *start, steps=steps)
+    axis = direction(V.shape[1], rng)
+    return (
+        moved_weights(weights, times("weights") * delta_theta),
+        means + times("means") * delta_mu * direction(means.shape, rng),
+        covariances + times("covariances") * delta_mu * root_eta(V) * np.outer(axis, axis),
+    )
 
 
-@fault("em_fit", "formula")
-def unbiased_fit(V, weights, means, covariances):
-    """Reports covariances with the divisor n − 1."""
-    return _unbiased(len(V), *em(V, weights, means, covariances, steps=20))
+def _line(rows, weights, means, variances):
+    return column(*rows), weights, column(*means), column(*variances)[:, None]
 
 
-@fault("em_fit", "regularisation")
-def loaded_fit(V, weights, means, covariances):
-    """Adds 1e-3 to each covariance's diagonal."""
-    weights, means, covariances = em(V, weights, means, covariances, steps=20)
-    return weights, means, covariances + 1e-3 * np.eye(V.shape[1])
-
-
-@fault("em_fit", "formula")
-def weights_never_updated(V, weights, means, covariances):
-    """Returns the weights that it started with."""
-    return weights, *em(V, weights, means, covariances, steps=20)[1:]
-
-
-@fault("em_fit", "structure")
-def heaviest_first(V, weights, means, covariances):
-    """Sorts the components by weight."""
-    model = em(V, weights, means, covariances, steps=20)
-    return tuple(part[np.argsort(-model[0].round(6), kind="stable")] for part in model)
-
-
-@fault("em_fit", "approximation")
-def diagonal_fit(V, weights, means, covariances):
-    """Keeps only the variances."""
-    weights, means, covariances = em(V, weights, means, covariances, steps=20)
-    return weights, means, covariances * np.eye(V.shape[1])
+MIXTURES = [
+    _line([-1, 0, 1, 2], [0.3, 0.7], [-1, 1], [0.5, 2]),
+    _line([0, 0.5, 1], [0.5, 0.5], [0, 0.1], [1e-3, 1e-3]),
+    _line([0, 10], [1, 0], [0, 10], [1e-3, 1]),
+    _line([0, 0.003, 1], [0.5, 0.5], [0, 0.1], [1e-3, 2e-3]),
+    _line([-10, 0, 9.7], [0.5, 0.5], [-0.1, -0.1001], [1e-3, 1e-3]),
+    _line([0, 1, 2], [1 - 1e-7, 1e-7], [0, 1], [1, 1]),
+    _line([*np.linspace(0, 1, 50)], [0.5, 0.5], [0, 1], [0.1, 0.1]),
+    (np.eye(8), np.full(8, 1 / 8), np.eye(8), np.tile(np.eye(8), (8, 1, 1)) / 10),
+    (
+        [[1, 0], [1, 0.002]],
+        [0.5, 0.5],
+        [[1, 0], [1, 0.003]],
+        np.tile(np.diag([1e-3, 1e-6]), (2, 1, 1)),
+    ),
+]
+witnesses("responsibilities", MIXTURES)
+witnesses("mean_log_likelihood", MIXTURES)
+witnesses("em_step", MIXTURES)

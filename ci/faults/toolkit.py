@@ -20,6 +20,10 @@ def direction(shape, rng):
     return x / norm(x, axis=-1, keepdims=True)
 
 
+def column(*values):
+    return np.array(values, float)[:, None]
+
+
 def root_eta(V):
     return norm(V, axis=1).max()
 

@@ -6,6 +6,7 @@ finds a fault has no such bound: the benchmark measures it.
 
 import importlib
 import sys
+from importlib.machinery import PathFinder
 from pathlib import Path
 
 import pytest
@@ -13,11 +14,13 @@ import pytest
 from qmlspec import conformance
 from qmlspec.spec.catalogue import OPERATIONS
 
-sys.path.insert(0, str(Path(__file__).resolve().parents[2] / "ci" / "faults"))
+FOLDER = Path(__file__).resolve().parents[2] / "ci" / "faults"
+sys.path.insert(0, str(FOLDER))
 CORPUS = importlib.import_module("corpus").CORPUS
 audit = importlib.import_module("audit")
 del sys.path[0]
 
+# Samples: a whole check of every entry is the benchmark's job.
 MAIN = [
     "softmax",
     "amplitude",
@@ -29,26 +32,26 @@ MAIN = [
     "slow_features",
 ]
 FAULTS = [
-    "states.py:leaf_rotation_skipped",
-    "states.py:guarded_norm",
-    "estimation.py:failure_clamped",
-    "estimation.py:seeded_shots",
-    "estimation.py:plain_sampling",
-    "estimation.py:no_tails",
-    "vectors.py:factor_two_lost",
-    "vectors.py:cancels_in_float32",
-    "vectors.py:additive_for_relative",
-    "readers.py:shots_without_dimension",
-    "readers.py:each_entry_may_fail",
-    "readers.py:not_renormalised",
-    "matrices.py:product_state_only",
-    "matrices.py:series_cut_short",
-    "clustering.py:last_centre_only",
-    "estimation.py:one_estimate_repeated",
-    "estimation.py:median_on_a_line",
-    "states.py:nearly_unit_left_alone",
-    "vectors.py:close_means_equal",
-    "clustering.py:smoothed_weights",
+    "state_preparation.py:leaf_rotation_skipped",
+    "state_preparation.py:guarded_norm",
+    "amplitude_estimation.py:failure_clamped",
+    "amplitude_estimation.py:seeded_shots",
+    "amplitude_estimation.py:plain_sampling",
+    "amplitude_estimation.py:no_tails",
+    "distance_estimation.py:factor_two_lost",
+    "distance_estimation.py:cancels_in_float32",
+    "distance_estimation.py:additive_for_relative",
+    "state_tomography.py:shots_without_dimension",
+    "state_tomography.py:each_entry_may_fail",
+    "state_tomography.py:not_renormalised",
+    "linear_algebra.py:product_state_only",
+    "linear_algebra.py:series_cut_short",
+    "kmeans.py:last_centre_only",
+    "amplitude_estimation.py:one_estimate_repeated",
+    "phase_estimation.py:median_on_a_line",
+    "state_preparation.py:nearly_unit_left_alone",
+    "distance_estimation.py:close_means_equal",
+    "kmeans.py:smoothed_weights",
 ]
 AWKWARD = [
     "in_place",
@@ -62,9 +65,15 @@ AWKWARD = [
 ]
 
 
+def file_of(name):
+    return Path(OPERATIONS[name].exact.__code__.co_filename).name
+
+
 def results(label):
     entry = CORPUS[label]
-    report = conformance.check(entry.address, seed=0, jobs=1)
+    report = conformance.check(
+        entry.address, pattern=f"{entry.operation}.", workloads=["synthetic"], seed=0, jobs=1
+    )
     return [result for result in report.results if result.operation == entry.operation]
 
 
@@ -85,7 +94,7 @@ def assert_passed(label):
 @pytest.mark.parametrize("variant", ["over", "often"])
 @pytest.mark.parametrize("operation", MAIN)
 def test_just_outside_a_promise_fails_with_a_small_input(operation, variant):
-    failed = assert_caught(f"edges.py:{operation}_{variant}")
+    failed = assert_caught(f"{file_of(operation)}:{operation}_{variant}")
     declared = OPERATIONS[operation]
     inputs = [result.smallest.input for result in failed if result.smallest]
     cases = [declared.case(*found.data.values(), **found.settings) for found in inputs]
@@ -96,7 +105,7 @@ def test_just_outside_a_promise_fails_with_a_small_input(operation, variant):
 
 @pytest.mark.parametrize("operation", MAIN)
 def test_just_inside_a_promise_passes(operation):
-    assert_passed(f"edges.py:{operation}_allowed")
+    assert_passed(f"{file_of(operation)}:{operation}_allowed")
 
 
 @pytest.mark.parametrize("label", FAULTS)
@@ -109,13 +118,26 @@ def test_awkward_but_correct_code_passes(name):
     assert_passed(f"awkward.py:{name}")
 
 
-def test_every_operation_has_several_faults_and_its_edges():
-    for name in OPERATIONS:
-        entries = [entry for entry in CORPUS.values() if entry.operation == name]
-        assert sum(not e.conforms and e.file != "edges.py" for e in entries) >= 5, name
-        assert {"edge, over", "edge, often", "edge, allowed"} <= {e.kind for e in entries}, name
+@pytest.mark.parametrize("name", OPERATIONS)
+def test_every_operation_has_several_faults_and_its_edges(name):
+    entries = [e for e in CORPUS.values() if (e.operation, e.file) == (name, file_of(name))]
+    assert sum(not e.conforms and not e.at_edge for e in entries) >= 5, f"in {file_of(name)}"
+    assert {"edge, over", "edge, often", "edge, allowed"} <= {e.kind for e in entries}
 
 
-def test_every_fault_has_a_witness_without_the_harness():
-    faults = [entry for entry in CORPUS.values() if not entry.conforms]
+@pytest.mark.parametrize("name", OPERATIONS)
+def test_every_fault_has_a_witness_without_the_harness(name):
+    faults = [e for e in CORPUS.values() if e.operation == name and not e.conforms]
     assert [entry.label for entry in faults if audit.witness(entry) is None] == []
+
+
+def test_every_entry_is_at_its_address():
+    for entry in CORPUS.values():
+        assert getattr(sys.modules[Path(entry.file).stem], entry.name) is entry.adapter
+
+
+def test_no_file_of_the_corpus_hides_another_module():
+    elsewhere = [folder for folder in sys.path if Path(folder).resolve() != FOLDER]
+    for path in FOLDER.glob("*.py"):
+        assert path.stem not in sys.stdlib_module_names
+        assert PathFinder.find_spec(path.stem, elsewhere) is None

@@ -1,21 +1,23 @@
-"""Faults in amplitude estimation and phase estimation."""
+"""Faults in amplitude estimation."""
 
 import math
 
 import numpy as np
-from entries import fault
+from edges import GROSS, allowed, edge, often, over, sign
+from entries import fault, witnesses
 from toolkit import (
+    TAIL,
     angle,
     brassard,
-    circular_median,
     estimate_amplitude,
     grid_for,
     median_runs,
     noise,
     power_of_two,
-    readout,
     readout_law,
 )
+
+RNG = np.random.default_rng(0)
 
 
 @fault("amplitude", "formula")
@@ -106,6 +108,11 @@ def shallow_circuits(a, *, epsilon, failure, rng, meter):
     return estimate_amplitude(a, epsilon, failure, rng)
 
 
+@edge("amplitude")
+def amplitude_edge(times, rng, a, *, epsilon):
+    return a + times() * epsilon * sign(rng)
+
+
 def _estimate(outcomes, points):
     return np.sin(np.pi * outcomes / points) ** 2
 
@@ -163,52 +170,21 @@ def one_shot_repeated(a, *, evaluations, rng, size):
     return np.full(size, brassard(a, evaluations, rng))
 
 
-def _phases(phi, epsilon, failure, rng):
-    return readout(phi, power_of_two(3 / epsilon), rng, median_runs(failure))
+def _canonical(ratio, misses):
+    def implementation(a, *, evaluations, rng):
+        if rng.random() >= misses:
+            return brassard(a, evaluations, rng, width=evaluations)
+        step = math.pi / evaluations
+        return a + ratio * (2 * step * math.sqrt(a * (1 - a)) + step**2) * (1 if a < 0.5 else -1)
+
+    return implementation
 
 
-@fault("phase", "boundary")
-def median_on_a_line(phi, *, epsilon, failure, rng):
-    """Takes the ordinary median of phases, which fails where they wrap round."""
-    return np.median(readout(phi, power_of_two(1 / epsilon), rng, median_runs(failure)))
+# Only the law itself conforms.
+over("canonical_amplitude", _canonical(1.05, 1))
+often("canonical_amplitude", _canonical(GROSS, 3 * TAIL))
+allowed("canonical_amplitude", _canonical(0, 0), "Draws from the circuit's law.")
 
 
-@fault("phase", "sign")
-def forward_transform(phi, *, epsilon, failure, rng):
-    """Applies the Fourier transform and not its inverse."""
-    return -circular_median(_phases(phi, epsilon, failure, rng)) % 1
-
-
-@fault("phase", "sign")
-def cosine_alone(phi):
-    """Inverts one Hadamard test, which cannot tell phi from 1 − phi."""
-    return math.acos(math.cos(2 * math.pi * phi)) / (2 * math.pi)
-
-
-@fault("phase", "failure")
-def two_spare_qubits(phi, *, epsilon, rng):
-    """Runs once with two spare qubits, whatever `failure` is."""
-    return readout(phi, 4 * power_of_two(1 / epsilon), rng)
-
-
-@fault("phase", "budget")
-def bits_truncated(phi, *, epsilon):
-    """Keeps ⌊log₂(1/ε)⌋ bits and drops the rest."""
-    points = 2 ** math.floor(math.log2(1 / epsilon))
-    return math.floor(phi * points) / points
-
-
-@fault("phase", "union bound")
-def each_bit_may_fail(phi, *, epsilon, failure, rng):
-    """Iterative estimation that gives every bit the whole of `failure`."""
-    bits = math.ceil(math.log2(1 / epsilon))
-    flips = (rng.random(bits) < failure) @ 2 ** np.arange(bits)
-    return (round(phi * 2**bits) % 2**bits ^ int(flips)) / 2**bits
-
-
-@fault("phase", "cost")
-def textbook_spare_qubits(phi, *, epsilon, failure, rng, meter):
-    """Buys confidence with log₂(2 + 1/2Δ) more qubits, at a cost of 1/Δ."""
-    points = power_of_two(1 / epsilon) * power_of_two(2 + 1 / (2 * failure))
-    meter(points - 1)
-    return circular_median(_phases(phi, epsilon, failure, rng))
+witnesses("amplitude", [(a,) for a in (0, 1, 5e-4, *RNG.random(20))])
+witnesses("canonical_amplitude", [(a,) for a in (0.01, 0.3, 0.3087, 0.4025, 0.5, 0.9)])

@@ -3,8 +3,12 @@
 import math
 
 import numpy as np
-from entries import fault
-from toolkit import differences, noise, sfa, slowest, whiten, within_classes
+from edges import edge
+from entries import fault, witnesses
+from numpy.linalg import norm
+from toolkit import differences, noise, sfa, slowest, unit, whiten, within_classes
+
+RNG = np.random.default_rng(0)
 
 
 def _with_steps(X, labels, k, *, series=None, classes=None):
@@ -106,3 +110,52 @@ def singular_values_to_epsilon(X, labels, k, *, epsilon, rng):
 def norm_at_95_percent(X, labels, k, *, epsilon, rng):
     """Estimates the state's norm at 95% confidence, whatever `failure` is."""
     return sfa(X, labels, k) * (1 + noise(epsilon, 0.05, rng))
+
+
+def _fastest_signal(rows, labels):
+    if labels is None:
+        signal = np.cos(math.pi * (rows - 1) * (np.arange(rows) + 0.5) / rows)
+    else:
+        classes, counts = np.unique(labels, return_counts=True)
+        signal = np.zeros(rows)
+        signal[np.flatnonzero(labels == classes[counts.argmax()])[:2]] = 1, -1
+    return math.sqrt(rows) * unit(signal)[:, None]
+
+
+@edge("slow_features", parts=("mean", "variance", "correlation", "slowness"))
+def slow_features_edge(times, rng, X, labels, k, *, epsilon):
+    """The other bounds follow from the subspace's, so a part alone breaks that one too."""
+    Y, state = sfa(X, labels, k), epsilon * math.sqrt(k)
+    if times():
+        return Y + times() * epsilon * (Y if rng.random() < 0.5 else 1)
+    spread = 2 * state + state**2
+    Y[:, 0] += times("mean") * state
+    Y[:, 0] *= math.sqrt(1 + times("variance") * spread)
+    if k > 1:
+        Y[:, 0] += times("correlation") * spread / math.sqrt(2) * Y[:, 1]
+    if times("slowness"):
+        fast = _fastest_signal(len(X), labels)
+        steps, extra = differences(Y, labels), differences(fast, labels)[:, 0]
+        wanted = norm(steps) + times("slowness") * state * norm(extra)
+        square, cross = extra @ extra, extra @ steps[:, 0]
+        root = math.sqrt(cross**2 + square * (wanted**2 - norm(steps) ** 2))
+        Y[:, :1] += (root - cross) / square * fast
+    return Y
+
+
+def _drifting(rows, scales):
+    walks = np.cumsum(RNG.normal(size=(rows, len(scales))), axis=0)
+    return np.linalg.qr(walks - walks.mean(axis=0))[0] * scales + 1
+
+
+CLASSES = np.repeat([3, 7, 9], [20, 6, 4])
+witnesses(
+    "slow_features",
+    [
+        (_drifting(12, [1, 1, 1]), None, 1),
+        (_drifting(12, [1, 1, 1]), None, 2),
+        (_drifting(30, [1e-2, 2e-5]), None, 2),
+        (_drifting(12, [1, 1]) @ [[1, 0, 1], [0, 1, 1]], None, 2),
+        (RNG.normal(size=(30, 3)), CLASSES, 1),
+    ],
+)

@@ -3,11 +3,13 @@
 import math
 
 import numpy as np
-from entries import fault
+from edges import allowed, edge, often, over, worst_within
+from entries import fault, witnesses
 from numpy.linalg import norm
 from toolkit import (
     assigned,
     cluster_means,
+    column,
     direction,
     distances,
     lloyd,
@@ -15,6 +17,8 @@ from toolkit import (
     noise,
     seeding_law,
 )
+
+RNG = np.random.default_rng(0)
 
 
 def _draw(weights, rng):
@@ -62,6 +66,22 @@ def smoothed_weights(V, chosen, *, rng):
 def seeded_choice(V, chosen):
     """Seeds its generator with 42 on every call."""
     return _draw(seeding_law(V, chosen), np.random.default_rng(42))
+
+
+def _seeding(distance):
+    def implementation(V, chosen, *, epsilon, rng):
+        # A chosen row has probability 0, so its share is the total variation.
+        if rng.random() < distance(epsilon):
+            return chosen[0]
+        return rng.choice(len(V), p=seeding_law(V, chosen))
+
+    return implementation
+
+
+# The power that is promised against a law begins 0.1 beyond it.
+over("kmeans_next_seed", _seeding(lambda e: e + 0.12), "Its law is ε + 0.12 off.")
+often("kmeans_next_seed", _seeding(lambda e: 3 * e), "Its law is 3ε off.")
+allowed("kmeans_next_seed", _seeding(lambda e: 0.99 * e), "Its law is 0.99ε off.")
 
 
 @fault("kmeans_step", "scale")
@@ -168,6 +188,13 @@ def search_over_rows(V, centroids, *, delta, meter):
     return lloyd(V, centroids)
 
 
+@edge("kmeans_step", parts=("labels", "centroids"))
+def kmeans_step_edge(times, rng, V, centroids, *, delta):
+    labels = worst_within(distances(V, centroids), times("labels") * delta)
+    moved = cluster_means(V, labels, centroids)
+    return labels, moved + times("centroids") * delta / 2 * direction(moved.shape, rng)
+
+
 @fault("kmeans_fit", "budget")
 def fit_of_one_step(V, centroids):
     """Stops after one step."""
@@ -211,3 +238,36 @@ def readout_at_95_percent(V, centroids, *, delta, rng):
     """Reads the last centroids at 95% confidence, whatever `failure` is."""
     labels, moved = lloyd(V, centroids, 50)
     return labels, moved + noise(delta / 2, 0.05, rng) * direction(moved.shape, rng)
+
+
+@edge("kmeans_fit")
+def kmeans_fit_edge(times, rng, V, centroids, *, delta):
+    labels, moved = lloyd(V, centroids, 50)
+    return labels, moved + times() * delta / 2 * direction(moved.shape, rng)
+
+
+def _blobs(sizes, centres, spread):
+    return np.repeat(centres, sizes, axis=0) + RNG.normal(size=(sum(sizes), 2)) @ spread
+
+
+CLUSTERS = [
+    (column(-1, 0, 1, 5), column(-1, 1, 9)),
+    (column(*np.linspace(-1, 1, 2001)), column(-0.5, 0.7)),
+    (column(*np.linspace(-10, 10, 201)), column(-10, -9)),
+    (column(*[0] * 99, 1), column(0, 1.5)),
+    (9 * direction((8, 3), RNG),) * 2,
+]
+CHAIN = column(10, 9.8, 9, 6.5, 4.9, 3.9, 0.2, 0)
+SEPARATED = _blobs([8, 12], [[-3, 0], [3, 0]], [[0.3, 0.2], [0, 0.2]])
+NEAR = np.array([[-3.0, 0], [3, 0]])
+witnesses(
+    "kmeans_next_seed",
+    [
+        (column(0, 1, 2, 3, 4), [0, 4]),
+        (column(0, 1, 2), [0]),
+        (column(0, *[1] * 8, 3), [0]),
+        (column(*[1] * 60, 1.12), [0]),
+    ],
+)
+witnesses("kmeans_step", CLUSTERS)
+witnesses("kmeans_fit", [(CHAIN, column(10, 9.5)), (SEPARATED, NEAR / 2)])

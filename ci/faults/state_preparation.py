@@ -1,56 +1,10 @@
-"""Faults in softmax and in state preparation."""
+"""Faults in state preparation."""
 
 import numpy as np
-from entries import fault
+from edges import edge
+from entries import fault, witnesses
 from numpy.linalg import norm
-from toolkit import power_of_two, softmax, unit
-
-
-def _normalised(weights):
-    return weights / weights.sum()
-
-
-@fault("softmax", "rounding")
-def unshifted(z):
-    """Exponentiates the logits as they are, and overflows."""
-    return _normalised(np.exp(z))
-
-
-@fault("softmax", "rounding")
-def shifted_by_mean(z):
-    """Subtracts the mean logit and not the largest."""
-    return _normalised(np.exp(z - z.mean()))
-
-
-@fault("softmax", "boundary")
-def maximum_starts_at_zero(z):
-    """The running maximum starts at 0, so very negative logits all underflow."""
-    return _normalised(np.exp(z - z.max(initial=0)))
-
-
-@fault("softmax", "rounding")
-def single_precision(z):
-    """Works in float32."""
-    return softmax(z.astype(np.float32))
-
-
-@fault("softmax", "regularisation")
-def clipped_logits(z):
-    """Avoids overflow by clipping the logits to ±700."""
-    return softmax(z.clip(-700, 700))
-
-
-@fault("softmax", "regularisation")
-def guarded_divisor(z):
-    """Adds 1e-8 to the divisor."""
-    weights = np.exp(z - z.max())
-    return weights / (weights.sum() + 1e-8)
-
-
-@fault("softmax", "approximation")
-def pruned_terms(z):
-    """Skips logits more than 18 below the largest."""
-    return softmax(np.where(z < z.max() - 18, -np.inf, z))
+from toolkit import power_of_two, unit
 
 
 @fault("prepare_state", "sign")
@@ -104,6 +58,11 @@ def padded_by_repeating(x):
     return unit(np.resize(x, power_of_two(len(x))))
 
 
+@edge("prepare_state")
+def prepare_state_edge(times, rng, x):
+    return unit(x) + times() * 1e-6 * unit(rng.normal(size=x.shape))
+
+
 @fault("prepare_matrix_state", "norm")
 def rows_weighted_equally(V):
     """Puts the row register in a uniform superposition."""
@@ -141,3 +100,14 @@ def guarded_row_norms(V):
 def row_phases_dropped(V):
     """Prepares each row up to a phase of its own."""
     return unit(V) * np.where(V[:, :1] < 0, -1, 1)
+
+
+@edge("prepare_matrix_state")
+def prepare_matrix_state_edge(times, rng, V):
+    return prepare_state_edge(times, rng, V)
+
+
+witnesses(
+    "prepare_state", [(x,) for x in ([-1], [-1, 0], [1e-3, 0], [1, 5e-6], [1.005], [1, -2, 3])]
+)
+witnesses("prepare_matrix_state", [([[1, 2], [-3, 4]],), ([[0], [1]],), ([[1e-3]],)])

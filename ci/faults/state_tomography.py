@@ -3,8 +3,11 @@
 import math
 
 import numpy as np
-from entries import fault
-from toolkit import measure_state, noise, unit
+from edges import edge, sign
+from entries import fault, witnesses
+from toolkit import direction, measure_state, noise, unit
+
+RNG = np.random.default_rng(0)
 
 
 def _shots(x, delta, failure):
@@ -68,6 +71,16 @@ def whole_density_matrix(x, *, delta, failure, rng, meter):
     return unit(measure_state(x, len(x) * _shots(x, delta, failure), rng))
 
 
+@edge("tomography")
+def tomography_edge(times, rng, x, *, delta):
+    chord = min(times() * delta, 2)
+    if len(x) == 1:
+        return -x if chord == 2 else x
+    aside = np.linalg.qr(np.column_stack([x, rng.normal(size=len(x))]))[0][:, 1]
+    turn = 2 * math.asin(chord / 2)
+    return math.cos(turn) * x + math.sin(turn) * aside
+
+
 @fault("tomography_max", "scale")
 def probabilities_to_delta(x, *, delta, failure, rng):
     """Estimates each probability to δ, so a small amplitude errs by √δ."""
@@ -105,3 +118,20 @@ def probabilities_to_delta_squared(x, *, delta, failure, rng, meter):
     """Estimates each probability to δ², at a cost of 1/δ⁴."""
     meter(_shots(x, delta**2, failure))
     return measure_state(x, _shots(x, delta, failure), rng)
+
+
+@edge("tomography_max")
+def tomography_max_edge(times, rng, x, *, delta):
+    return x + times() * delta * sign(rng) * (np.arange(len(x)) == rng.integers(len(x)))
+
+
+STATES = [
+    ([-0.6, -0.8],),
+    ([-1],),
+    (unit(np.array([-1, 0, 1, 0.02])),),
+    (unit(np.array([1, 1e-3, -0.08])),),
+    (unit(np.append(1, np.full(63, -0.03))),),
+    (direction(64, RNG),),
+]
+witnesses("tomography", STATES)
+witnesses("tomography_max", STATES)

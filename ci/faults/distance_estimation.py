@@ -1,11 +1,14 @@
-"""Faults in inner products, distances and the Frobenius classifier."""
+"""Faults in inner products and distances."""
 
 import math
 
 import numpy as np
-from entries import fault
+from edges import edge, sign
+from entries import fault, witnesses
 from numpy.linalg import norm
-from toolkit import estimate_amplitude, frobenius_scores, median_runs, noise
+from toolkit import estimate_amplitude, noise
+
+RNG = np.random.default_rng(0)
 
 
 def _total(v, c):
@@ -66,6 +69,11 @@ def hadamard_test_shots(v, c, *, epsilon, failure, rng, meter):
     return v @ c + noise(epsilon, failure / 2, rng)
 
 
+@edge("inner_product")
+def inner_product_edge(times, rng, v, c, *, epsilon):
+    return v @ c + times() * epsilon * sign(rng)
+
+
 @fault("squared_distance", "sign")
 def distance_by_swap_test(v, c):
     """Takes the inner product from a swap test, without its sign."""
@@ -117,6 +125,11 @@ def chebyshev_repeats(v, c, *, epsilon, failure, rng, meter):
     return _apart(v, c) + noise(epsilon, failure / 2, rng)
 
 
+@edge("squared_distance")
+def squared_distance_edge(times, rng, v, c, *, epsilon):
+    return (v - c) @ (v - c) + times() * epsilon * sign(rng)
+
+
 @fault("squared_distance_relative", "formula")
 def additive_for_relative(v, c, *, epsilon, failure, rng):
     """Spends η/ε, which buys an additive error."""
@@ -163,45 +176,21 @@ def every_stage_may_fail(v, c, *, epsilon, failure, rng):
     return _apart(v, c) * (4.0 ** (stages - wrong[0]) if len(wrong) else 1)
 
 
-def _class_means(values, labels):
-    return np.array([values[labels == label].mean(axis=0) for label in np.unique(labels)])
+@edge("squared_distance_relative")
+def squared_distance_relative_edge(times, rng, v, c, *, epsilon):
+    return (v - c) @ (v - c) * (1 + times() * epsilon * sign(rng))
 
 
-@fault("frobenius_label", "structure")
-def position_for_label(V, labels, x):
-    """Returns the class's position and not its label."""
-    return frobenius_scores(V, labels, x)[1].argmin()
-
-
-@fault("frobenius_label", "formula")
-def nearest_class_mean(V, labels, x):
-    """Ignores how widely each class is spread."""
-    return np.unique(labels)[norm(_class_means(V, labels) - x, axis=1).argmin()]
-
-
-@fault("frobenius_label", "norm")
-def distances_not_normalised(V, labels, x):
-    """Compares mean squared distances without their divisors."""
-    return np.unique(labels)[_class_means(norm(V - x, axis=1) ** 2, labels).argmin()]
-
-
-@fault("frobenius_label", "formula")
-def query_counted_once(V, labels, x):
-    """Divides by ‖Vₚ‖² + ‖x‖², without the class's size on x."""
-    inside = labels == np.unique(labels)[:, None]
-    total = inside @ norm(V, axis=1) ** 2 + x @ x
-    return np.unique(labels)[(inside @ norm(V - x, axis=1) ** 2 / (total + 1e-300)).argmin()]
-
-
-@fault("frobenius_label", "scale")
-def each_score_to_epsilon(V, labels, x, *, epsilon, rng):
-    """Estimates each Fₚ to ε, which gives a label within 2ε."""
-    classes, scores = frobenius_scores(V, labels, x)
-    return classes[(scores + rng.uniform(-epsilon, epsilon, len(scores))).argmin()]
-
-
-@fault("frobenius_label", "budget")
-def thousand_shots(V, labels, x, *, failure, rng):
-    """Takes 1,000 shots a run, whatever ε is."""
-    classes, scores = frobenius_scores(V, labels, x)
-    return classes[rng.binomial(1000 * median_runs(failure), scores.clip(0, 1)).argmin()]
+PAIRS = [
+    ([1, 2], [2, -3]),
+    ([1], [1.01]),
+    ([0, 0], [1, 0]),
+    ([3, 1, 4], [1, 5, 9]),
+    ([1e-3], [2e-3]),
+    ([1], [1.0002]),
+    ([1e-3], [1.005e-3]),
+    *(RNG.normal(size=(2, 3)) for _ in range(8)),
+]
+witnesses("inner_product", PAIRS)
+witnesses("squared_distance", PAIRS)
+witnesses("squared_distance_relative", PAIRS)

@@ -1,9 +1,12 @@
 """Faults in linear algebra."""
 
 import numpy as np
-from entries import fault
+from edges import edge, sign
+from entries import fault, witnesses
 from numpy.linalg import eigvalsh, norm, svd, svdvals
 from toolkit import direction, noise, unit
+
+RNG = np.random.default_rng(0)
 
 
 def _descending(values):
@@ -61,6 +64,11 @@ def small_values_dropped(A):
     return values * (values >= 1e-3 * values[0])
 
 
+@edge("singular_values")
+def singular_values_edge(times, rng, A, *, epsilon):
+    return np.linalg.svdvals(A) + times() * epsilon
+
+
 @fault("multiply", "norm")
 def product_state_only(A, x):
     """Returns the state without its norm."""
@@ -98,6 +106,11 @@ def norm_and_direction_to_epsilon(A, x, *, epsilon, rng):
     y = A @ x
     state = unit(unit(y) + 0.75 * epsilon * direction(len(y), rng))
     return norm(y) * (1 + 0.75 * epsilon * rng.choice([-1, 1])) * state
+
+
+@edge("multiply")
+def multiply_edge(times, rng, A, x, *, epsilon):
+    return A @ x + times() * epsilon * norm(A @ x) * direction(len(A), rng)
 
 
 @fault("solve", "sign")
@@ -140,6 +153,12 @@ def postselection_gives_up(A, b, *, rng):
     return np.linalg.solve(A, b) if rng.binomial(5, 0.5) else b
 
 
+@edge("solve")
+def solve_edge(times, rng, A, b, *, epsilon):
+    y = np.linalg.solve(A, b)
+    return y + times() * epsilon * norm(y) * direction(len(y), rng)
+
+
 @fault("log_determinant", "formula")
 def cholesky_not_doubled(S):
     """Sums the logarithms of the Cholesky diagonal, and does not double the sum."""
@@ -177,3 +196,37 @@ def rescaled_once(S):
     """Undoes the division by ‖S‖ once, and not d times."""
     values = eigvalsh(S)
     return np.log(values / values[-1]).sum() + np.log(values[-1])
+
+
+@edge("log_determinant")
+def log_determinant_edge(times, rng, S, *, epsilon):
+    return np.linalg.slogdet(S)[1] + times() * epsilon * sign(rng)
+
+
+def _rotated(spectrum):
+    turn = np.linalg.qr(RNG.normal(size=(len(spectrum),) * 2))[0]
+    matrix = turn * spectrum @ turn.T
+    return (matrix + matrix.T) / 2
+
+
+SQUARE = [
+    (RNG.normal(size=(3, 3)), [1, 2, 3]),
+    (np.diag([1, -2]), [1, 1]),
+    (np.diag([1, 2e-3]), [0, 1]),
+    (np.diag([1e-3, 1e-6]), [1, 1]),
+    (np.diag([1, 1e-3]), [1, 0]),
+    (_rotated([1, 0.5, 1.1e-3]), [1, 2, 3]),
+    (RNG.normal(size=(32, 32)), np.ones(32)),
+]
+witnesses(
+    "singular_values",
+    [
+        *((A,) for A, _ in SQUARE),
+        (np.eye(32),),
+        (np.diag([1, 5e-4]),),
+        (np.diag(np.linspace(1, 0.9, 32)),),
+    ],
+)
+witnesses("multiply", SQUARE)
+witnesses("solve", SQUARE)
+witnesses("log_determinant", [(np.diag([1e-3, 1e-6]),), (_rotated(np.linspace(100, 1000, 32)),)])
