@@ -1,6 +1,7 @@
 """Compiling, one gate at a time and with its angles unbound, so that no secret can steer it."""
 
 import functools
+import hashlib
 from typing import Any
 
 import numpy as np
@@ -19,6 +20,8 @@ STANDARD = {
     if isinstance(gate, QiskitGate)
 }
 
+_CONTROLLED = ("h", "rx", "ry", "rz", "s", "sdg", "sx")  # with one control, also standard gates
+_ANGLES = ParameterVector("angle", 4)
 _COMPILED: Cache[Any] = Cache(30, lambda circuit: 100 * len(circuit))
 
 
@@ -39,15 +42,14 @@ def compiled(gate: Gate, controls: int, inverse: bool, basis: tuple[str, ...]) -
         circuit.append(base.inverse() if inverse else base, circuit.qubits)
         return _translate(_control(circuit, controls) if controls else circuit, basis)
 
-    return _COMPILED.get((gate.name, hash(gate.matrix), controls, inverse, basis), compute)
+    return _COMPILED.get(
+        (gate.name, hashlib.blake2b(gate.matrix).digest(), controls, inverse, basis), compute
+    )
 
 
 def bind(circuit: Any, angles: tuple[float, ...]) -> Any:
     """A compiled gate with its angles."""
     return circuit.assign_parameters(dict(zip(_ANGLES, angles, strict=False)), strict=False)
-
-
-_ANGLES = ParameterVector("angle", 4)
 
 
 def _translate(circuit: Any, basis: tuple[str, ...]) -> Any:
@@ -94,6 +96,3 @@ def _control(circuit: Any, count: int) -> Any:
         else:
             found.mcp(phase, controls[:-1], controls[-1])
     return found
-
-
-_CONTROLLED = ("h", "rx", "ry", "rz", "s", "sdg", "sx")

@@ -7,6 +7,9 @@ from qmlspec.conformance.machine.basis import BASIS, compiled
 from qmlspec.conformance.machine.gates import Gate
 from qmlspec.conformance.machine.program import Block, Call, per_block
 
+# These angles set an axis, so the gate turns by each and back: r(π, φ) is x·rz(−2φ).
+_TWICE = {("r", 1), ("xx_plus_yy", 1), ("xx_minus_yy", 1)}
+
 
 @per_block
 def uses(block: Block, controlled: bool) -> Mapping[str, float]:
@@ -17,9 +20,9 @@ def uses(block: Block, controlled: bool) -> Mapping[str, float]:
             for name, count in uses(op.block, controlled or bool(op.controls)).items():
                 found[name] += abs(op.power) * count
         elif op.qubits or controlled:  # a global phase shows only under control
-            for angle in op.angles:
+            for place, angle in enumerate(op.angles):
                 for name, coefficient in angle.terms:
-                    found[name] += abs(coefficient)
+                    found[name] += abs(coefficient) * (1 + ((op.name, place) in _TWICE))
     return found
 
 

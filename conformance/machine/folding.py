@@ -16,8 +16,9 @@ _LEAST_SAVING = 6
 def gather(operations: Sequence[Operation]) -> Block:
     """A block of these operations, in which each stretch of gates is a folded block."""
     parts: list[Operation] = []
-    for unitary, stretch in groupby(operations, lambda op: isinstance(op, Gate | Call)):
-        parts += [_fold(cast(list[Unitary], list(stretch)))] if unitary else stretch
+    for unitary, group in groupby(operations, lambda op: isinstance(op, Gate | Call)):
+        stretch = list(group)
+        parts += [_fold(cast(list[Unitary], stretch))] if unitary else stretch
     if len(parts) == 1 and isinstance(parts[0], Block):
         return parts[0]
     return Block(parts)

@@ -1,6 +1,5 @@
 """The law of a program's outcomes, and draws from it."""
 
-from collections.abc import Callable
 from typing import NamedTuple
 
 import numpy as np
@@ -52,7 +51,10 @@ def follow_shots(
     program: Program, secrets: Secrets, noise: Noise | None, shots: int, rng: Rng
 ) -> Outcomes:
     """Outcomes with their counts, found by following only the branches that some shot takes."""
-    share: Callable[[float, Array], Array] = lambda count, chances: draw(int(count), chances, rng)  # noqa: E731
+
+    def share(count: float, chances: Array) -> Array:
+        return draw(int(count), chances, rng)
+
     walk = Walk(_simulator(program, secrets, noise), share, limits.BRANCHES)
     return _outcomes(program, walk, shots)
 

@@ -8,12 +8,13 @@ MATRIX_QUBITS = 8
 CLBITS = 1024
 SHOTS = 10**13
 CHARACTERS = 100_000
+QASM_OPERATIONS = 10**5
 WRITTEN_OPERATIONS = 10**6
 UNROLLED_OPERATIONS = 10**10  # beyond this, rounding shows in a matrix power
 NESTING = 64
 ITERATIONS = 10_000
-EXACT_BRANCHES = 2**11
-BRANCHES = 2**14
+EXACT_BRANCHES = 2**10
+BRANCHES = 2**13
 AMPLITUDES = 2**25  # in all branches together
 SECONDS = 20  # estimated from the circuit, so that a refusal never depends on the computer's load
 

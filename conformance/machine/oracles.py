@@ -82,9 +82,10 @@ def amplitude_oracle(a: float, wiring: Wiring) -> Oracle:
     for qubit in order[1:size]:
         turn = Step("ry", (qubit,), _angle(rng) / 2)
         steps += [turn, Step("cx", (pivot, qubit)), turn]
-    if size > 1:  # stir the bad states, so that the pivot alone does not give `a` either
-        turn = Step("ry", (pivot,), _angle(rng) / 2)
-        steps += [turn, Step("cz", (order[1], pivot)), turn]
+    # Turn the pivot wherever one of them reads 0, so that no part of the objective gives `a`.
+    for qubit in order[1:size]:
+        turn = Step("ry", (pivot,), _angle(rng) / 4)
+        steps += [turn, Step("cz", (qubit, pivot)), turn]
     for before, qubit in pairwise(order[size - 1 :]):
         steps += [Step("ry", (qubit,), _angle(rng) / 2), Step("cx", (before, qubit))]
     steps += _twist(rng, wiring, order[-1])

@@ -88,7 +88,7 @@ class Block:
             for inner, times in _inner_blocks(op):
                 secrets.update(inner.secrets)
                 self.qubits |= set() if isinstance(op, Call) else inner.qubits
-                self.size += inner.size * times
+                self.size += max(inner.size, 1) * times
                 self.depth = max(self.depth, inner.depth + 1)
                 self.jumps |= inner.jumps and not isinstance(op, Loop)
         self.secrets: tuple[str, ...] = tuple(sorted(secrets))

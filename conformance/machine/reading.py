@@ -119,7 +119,9 @@ def _angle(sent: Any) -> Angle:
         case str():
             raise CircuitError(f"the angle {sent:.80} is not linear in the secrets")
         case [constant, terms]:
-            return Angle(_number(constant), tuple((str(name), _number(c)) for name, c in terms))
+            # Rounding beside a huge constant would make a step of a secret, at no cost in queries.
+            reduced = math.remainder(_number(constant), 4 * math.pi)
+            return Angle(reduced, tuple((str(name), _number(c)) for name, c in terms))
     return Angle(_number(sent))
 
 

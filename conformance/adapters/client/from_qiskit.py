@@ -130,10 +130,11 @@ def _is_standard(step: Any) -> bool:
 def _counts_badly(gate: Any) -> bool:
     """Whether this is an oracle under several controls, whose definition turns each secret 1.5
     times or more. Its base gate is sent instead, provided that no binding has left that stale."""
+    if gate.num_ctrl_qubits < 2:
+        return False
     secrets = list(getattr(gate.base_gate.definition, "parameters", ()))
     return (
-        gate.num_ctrl_qubits > 1
-        and bool(secrets)
+        bool(secrets)
         and secrets == list(gate.params)
         and all(secret.name.startswith(SECRET) for secret in secrets)
     )
