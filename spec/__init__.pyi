@@ -1,7 +1,11 @@
 from .case import Case as Case
 from .catalogue import OPERATIONS as OPERATIONS
+from .cost import cost_floor as cost_floor
 from .cost import cost_in_precision as cost_in_precision
 from .operations import operation as operation
+from .oracles import PHASE as PHASE
+from .oracles import PROBABILITY as PROBABILITY
+from .oracles import STATE as STATE
 from .outcomes import Drawn as Drawn
 from .outcomes import Within as Within
 from .outcomes import length as length

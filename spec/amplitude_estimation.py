@@ -7,8 +7,9 @@ import numpy as np
 
 from qmlspec.spec.arrays import Array
 from qmlspec.spec.case import Case
-from qmlspec.spec.cost import cost_in_precision
+from qmlspec.spec.cost import cost_floor, cost_in_precision
 from qmlspec.spec.operations import operation
+from qmlspec.spec.oracles import PROBABILITY
 from qmlspec.spec.outcomes import Drawn, Within
 from qmlspec.spec.parts import Part
 from qmlspec.spec.sources import BRASSARD, DERIVED
@@ -45,6 +46,7 @@ def probability(case: Probability) -> bool:
     takes=ToPrecision,
     returns={"estimate": Part()},
     precisions={"epsilon": 1},
+    oracles={"a": PROBABILITY},
     requirements=[probability],
 )
 def amplitude(a: float) -> float:
@@ -59,6 +61,7 @@ def additive_error(case: ToPrecision, estimate: Array, exact: Array) -> Within:
 
 
 cost_in_precision(amplitude, exponent=1)
+cost_floor(amplitude)
 amplitude.agreement()
 
 
@@ -67,6 +70,7 @@ amplitude.agreement()
     returns={"estimate": Part()},
     choices={"evaluations": EVALUATIONS},
     may_fail=False,
+    oracles={"a": PROBABILITY},
     requirements=[probability],
 )
 def canonical_amplitude(a: float) -> float:

@@ -98,7 +98,10 @@ class Law(Claim):
 class Cost(Claim):
     """How far the queries may grow as one quantity of the input changes."""
 
-    kind, meaning = "cost", "bounds the queries that an implementation reports to `meter`"
+    kind, meaning = (
+        "cost",
+        "bounds the queries: counted if the input is sealed, and else those given to `meter`",
+    )
     quantity: str
     windows: Sequence[tuple[float, float]]
     """Pairs of a cheap and a dear value. The first that the implementation takes is used."""
@@ -106,6 +109,15 @@ class Cost(Claim):
     """A case at one value, or None if the claim does not cover it."""
     allowed: Callable[[float, float], float]
     """From the cheap and the dear value, the largest factor between their queries."""
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Floor(Claim):
+    """How few queries can do the job."""
+
+    kind, meaning = Cost.kind, Cost.meaning
+    least: Callable[[Case, Callable[[Case], bool]], float]
+    """From a case, and a test of which other inputs the implementation must get right."""
 
 
 Judged: TypeAlias = Always | Rate | Law

@@ -1,5 +1,6 @@
-"""Claims on how the metered queries grow. Each allows half a power more than the theory."""
+"""Claims on the queries. One on their growth allows half a power more than the theory."""
 
+import itertools
 import math
 from collections.abc import Callable
 from typing import Any
@@ -8,7 +9,8 @@ import numpy as np
 
 from qmlspec.spec.arrays import Array
 from qmlspec.spec.case import Case, SomeCase
-from qmlspec.spec.claims import Cost
+from qmlspec.spec.claims import Cost, Floor
+from qmlspec.spec.neighbours import ways
 from qmlspec.spec.operations import Operation
 from qmlspec.spec.sources import DERIVED
 
@@ -89,3 +91,18 @@ def cost_in_rows(operation: Operation[SomeCase], shares: Callable[[SomeCase], Ar
         apply=replicate,
         allowed=lambda few, many: (math.log(many) / math.log(few)) ** 3,
     )
+
+
+def cost_floor(operation: Operation[Any]) -> None:
+    """Claim the queries that any algorithm needs, for an operation with oracles and a metric."""
+
+    def least(case: Case, covered: Callable[[Case], bool]) -> float:
+        found = filter(None, (way.neighbour(2 + 1e-6) for way in itertools.islice(ways(case), 2)))
+        angles = [angle for other, angle in found if covered(other)]
+        return math.asin(max(0.5 - 2 * case.failure, 0)) / min(angles, default=math.inf)
+
+    statement = (
+        "Median queries are at least arcsin(½ − 2Δ)/θ, where θ is the angle to the oracle of an "
+        "input that needs another answer. Fewer cannot tell the two apart."
+    )
+    operation.add(Floor, "cost_floor", statement, DERIVED, least=least)

@@ -6,10 +6,11 @@ import numpy as np
 
 from qmlspec.spec.arrays import Array
 from qmlspec.spec.case import Case
-from qmlspec.spec.cost import cost_in_precision
+from qmlspec.spec.cost import cost_floor, cost_in_precision
 from qmlspec.spec.domain import ordinary_norms, vector_norms
 from qmlspec.spec.invariance import invariant, rotation
 from qmlspec.spec.operations import operation
+from qmlspec.spec.oracles import STATE
 from qmlspec.spec.outcomes import Within
 from qmlspec.spec.parts import Part
 from qmlspec.spec.sources import DERIVED, QMEANS
@@ -28,6 +29,7 @@ class VectorPair(Case):
 PAIR: dict[str, Any] = {
     "returns": {"estimate": Part()},
     "norms": vector_norms,
+    "oracles": {"v": STATE, "c": STATE},
 }
 
 
@@ -83,6 +85,8 @@ def relative_error(case: VectorPair, estimate: Array, exact: Array) -> Within:
 
 for additive in (inner_product, squared_distance):
     cost_in_precision(additive, exponent=1)
+    cost_floor(additive)
     invariant(additive, rotation)
     additive.agreement()
+cost_floor(squared_distance_relative)
 squared_distance_relative.agreement()

@@ -8,6 +8,7 @@ import numpy as np
 
 from qmlspec.spec.case import Case
 from qmlspec.spec.operations import Operation
+from qmlspec.spec.oracles import LARGEST_STATE, STATE, states, width
 
 AXIS_KEYS = {"d": "dimension", "n": "rows", "k": "components"}
 """The limit on any other axis goes by the axis's own name."""
@@ -49,11 +50,22 @@ class Limits(dict[str, Allowed]):
         """Whether every measure of the input is allowed."""
         return all(value in self[key] for key in self for value in _measure(case, key))
 
+    def for_building(self, operation: Operation[Any]) -> "Limits":
+        """With a limit on a sealed state's qubits as one on its length, which can be steered."""
+        steered = Limits(self)
+        for name, kind in operation.oracles.items():
+            if kind is STATE and "qubits" in self and "wiring" in operation.choices:
+                key = AXIS_KEYS.get(axis := operation.takes[name].axes[0], axis)
+                lengths = range(1, LARGEST_STATE + 1)
+                fit = tuple(d for d in lengths if d in self[key] and width(d) in self["qubits"])
+                steered[key] = Allowed(min(fit, default=0), max(fit, default=0), fit)
+        return steered
+
 
 def limit_keys(operation: Operation[Any]) -> set[str]:
     """What can be limited."""
     axes = {AXIS_KEYS.get(axis, axis) for axis in operation.named_axes}
-    return {*operation.settings, *axes, "condition", "norm", "precision"}
+    return {*operation.settings, *axes, "condition", "norm", "precision", "qubits"}
 
 
 def _measure(case: Case, key: str) -> list[float]:
@@ -61,6 +73,8 @@ def _measure(case: Case, key: str) -> list[float]:
     operation = case.operation
     if key in case.settings:
         return [case.settings[key]]
+    if key == "qubits" and "wiring" in case.settings:
+        return [width(len(state)) for state in states(case)]
     if key == "precision":
         return [case.settings[name] / case.scale(name) for name in operation.precisions]
     if key in ("norm", "condition"):

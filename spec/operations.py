@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import functools
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from contextvars import ContextVar
@@ -13,12 +14,15 @@ import numpy as np
 from qmlspec.spec.case import Case, SomeCase
 from qmlspec.spec.claims import RIVAL, Always, Claim, Finite, Judge, Law, Pairing, Rate
 from qmlspec.spec.domain import condition
+from qmlspec.spec.oracles import WIRINGS, Sealing, few_entries
 from qmlspec.spec.outcomes import Drawn, Within, all_of, length
 from qmlspec.spec.parts import Part
 from qmlspec.spec.sources import CONTRACT, TRIANGLE
 
 PRECISIONS = (1e-4, 0.5)
 FAILURES = (1e-9, 0.3)
+OF_THE_ORACLE = {"qubits": 1, "wiring": 0}
+"""The settings that only a sealed input has, at their plainest. No function gets them."""
 Measure: TypeAlias = Callable[[SomeCase], Any]
 Outcome = TypeVar("Outcome", covariant=True)
 
@@ -58,6 +62,7 @@ class Operation(Generic[SomeCase]):
     norms: Measure[SomeCase]
     conditions: Measure[SomeCase]
     inputs: Any
+    oracles: Mapping[str, Sealing]
     claims: list[Claim] = field(default_factory=list)
     metrics: list[Judge] = field(default_factory=list)
     """The judges whose error is a distance from the exact answer."""
@@ -75,6 +80,15 @@ class Operation(Generic[SomeCase]):
     def settings(self) -> tuple[str, ...]:
         """The keywords that say how good the answer must be."""
         return (*self.precisions, *self.choices, *["failure"] * self.may_fail)
+
+    @functools.cached_property
+    def sealed(self) -> Operation[SomeCase]:
+        """The same, with inputs that also say how their oracles are wired."""
+        widths = min(
+            (kind.widths for kind in self.oracles.values() if kind.widths), key=max, default=()
+        )
+        choices = {**self.choices, **({"qubits": widths} if widths else {}), "wiring": WIRINGS}
+        return replace(self, choices=choices, requirements=[few_entries, *self.requirements])
 
     @property
     def named_axes(self) -> list[str]:
@@ -99,7 +113,9 @@ class Operation(Generic[SomeCase]):
     def case(self, *data: Any, **settings: Any) -> SomeCase:
         """An input, with the types that the contract gives."""
         typed = {n: part.typed(v) for (n, part), v in zip(self.takes.items(), data, strict=True)}
-        return self.case_type(self, typed, {name: settings.get(name) for name in self.settings})
+        return self.case_type(
+            self, typed, {name: (OF_THE_ORACLE | settings).get(name) for name in self.settings}
+        )
 
     def admits(self, case: SomeCase) -> bool:
         """Whether the input is one that the promises cover."""
@@ -215,6 +231,7 @@ def operation(
     norms: Measure[SomeCase] | None = None,
     conditions: Measure[SomeCase] | None = None,
     inputs: Any = None,
+    oracles: Mapping[str, Sealing] = {},
 ) -> Callable[[Callable[..., Any]], Operation[SomeCase]]:
     """Declare an operation: the function is its exact answer, and gives its name.
 
@@ -229,6 +246,7 @@ def operation(
     norms, conditions: functions of a case that give what `LIMITS` calls `norm` and `condition`.
         By default they are each vector's or row's length, and each square matrix's condition.
     inputs: a Hypothesis strategy for the data, in place of the inputs that `takes` implies.
+    oracles: the arguments that a sealed adapter gets as oracles, each with its kind.
     """
 
     def declare(exact: Callable[..., Any]) -> Operation[SomeCase]:
@@ -247,6 +265,7 @@ def operation(
             norms or _norms,
             conditions or _conditions,
             inputs,
+            oracles,
         )
         made.add(Finite, "finite", "Every number returned is finite.", CONTRACT)
         declared.get([]).append(made)

@@ -4,8 +4,9 @@ from typing import Annotated
 
 from qmlspec.spec.arrays import Array
 from qmlspec.spec.case import Case
-from qmlspec.spec.cost import cost_in_precision
+from qmlspec.spec.cost import cost_floor, cost_in_precision
 from qmlspec.spec.operations import operation
+from qmlspec.spec.oracles import PHASE
 from qmlspec.spec.outcomes import Within
 from qmlspec.spec.parts import Part
 from qmlspec.spec.sources import NOTES
@@ -29,6 +30,7 @@ def one_turn(case: Phase) -> bool:
     takes=Phase,
     returns={"estimate": Part()},
     precisions={"epsilon": 1},
+    oracles={"phi": PHASE},
     requirements=[one_turn],
 )
 def phase(phi: float) -> float:
@@ -43,4 +45,5 @@ def circular_error(case: Phase, estimate: Array, exact: Array) -> Within:
 
 
 cost_in_precision(phase, exponent=1)
+cost_floor(phase)
 phase.agreement()

@@ -4,9 +4,10 @@ from typing import Annotated, Any
 
 from qmlspec.spec.arrays import Array
 from qmlspec.spec.case import Case
-from qmlspec.spec.cost import cost_in_dimension, cost_in_precision
+from qmlspec.spec.cost import cost_floor, cost_in_dimension, cost_in_precision
 from qmlspec.spec.domain import vector_norms
 from qmlspec.spec.operations import operation
+from qmlspec.spec.oracles import STATE
 from qmlspec.spec.outcomes import STRUCTURE, Within, length
 from qmlspec.spec.parts import Part
 from qmlspec.spec.sources import CONTRACT, DERIVED, NOTES
@@ -26,14 +27,15 @@ def unit_vector(case: State) -> bool:
     return bool(abs(length(case.x) - 1) <= 1e-14)
 
 
-STATE: dict[str, Any] = {
+READING: dict[str, Any] = {
     "returns": {"estimate": Part("d")},
+    "oracles": {"x": STATE},
     "precisions": {"delta": 1},
     "norms": lambda case: vector_norms(case).round(12),
 }
 
 
-@operation(takes=State, **STATE, requirements=[unit_vector])
+@operation(takes=State, **READING, requirements=[unit_vector])
 def tomography(x: Array) -> Array:
     """The state x itself."""
     return x
@@ -51,7 +53,7 @@ def unit_norm(case: State, estimate: Array, exact: Array) -> Within:
     return Within(abs(length(estimate) - 1), STRUCTURE)
 
 
-@operation(takes=State, **STATE, requirements=[unit_vector])
+@operation(takes=State, **READING, requirements=[unit_vector])
 def tomography_max(x: Array) -> Array:
     """The state x itself."""
     return x
@@ -65,5 +67,6 @@ def entry_error(case: State, estimate: Array, exact: Array) -> Within:
 
 for reader in (tomography, tomography_max):
     cost_in_precision(reader, exponent=2)
+    cost_floor(reader)
     reader.agreement()
 cost_in_dimension(tomography)

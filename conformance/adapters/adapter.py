@@ -3,33 +3,55 @@
 import contextlib
 import json
 import os
-from collections.abc import Collection, Iterator, Sequence
-from dataclasses import dataclass
-from typing import Any
+import random
+from collections.abc import Collection, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from qmlspec.conformance.adapters.answers import read_answer
-from qmlspec.conformance.adapters.connection import AdapterError, Connection
+from qmlspec.conformance.adapters.connection import AdapterError, Connection, Serve
 from qmlspec.conformance.adapters.implementation import BUILT_IN, Implementation
 from qmlspec.conformance.adapters.limits import read_limits
+from qmlspec.conformance.adapters.sealing import oracles_of, read_sealed
 from qmlspec.conformance.adapters.signature import Signature, read_signature
 from qmlspec.conformance.adapters.unchecked import unchecked
 from qmlspec.conformance.adapters.worker import PROTOCOL, encode
 from qmlspec.conformance.errors import UsageError
+from qmlspec.conformance.machine.noise import Noise
+from qmlspec.conformance.machine.oracles import Oracle
+from qmlspec.conformance.machine.usage import Usage
 from qmlspec.spec.arrays import Array
 from qmlspec.spec.case import Case, per_case
 from qmlspec.spec.catalogue import Catalogue
+from qmlspec.spec.operations import OF_THE_ORACLE
+
+if TYPE_CHECKING:
+    from qmlspec.conformance.machine.computer import Tilt
 
 LEAST_LOADING_SECONDS = 30
 
 
 @dataclass(frozen=True)
 class Bounds:
-    """What one call may spend."""
+    """What one call may spend, and how good the machine is."""
 
     seconds: float
     memory: float
+    noise: Noise | None = None
+
+
+@dataclass(frozen=True)
+class Answers:
+    """What some calls on one input returned, and what they cost together."""
+
+    parts: list[Array]
+    """Each has the calls on its first axis."""
+    metered: float
+    usage: Usage = field(default_factory=Usage)
+    log_weight: float = 0.0
+    """How much likelier their outcomes were without the tilt than with it."""
 
 
 class AbandonedError(Exception):
@@ -77,6 +99,9 @@ class Adapter:
         self.filter: dict[str, Any] | None = description.get("accepts")
         self.versions = {str(k): str(v) for k, v in description.get("versions", {}).items()}
         self.notes = [note for function in self.functions.values() for note in function.notes]
+        self.sealed = read_sealed(description.get("sealed", False), self.catalogue)
+        if description.get("sealed") is True and (rest := self.functions.keys() - self.sealed):
+            self.notes.append(f"checked on open data, having no oracles: {', '.join(sorted(rest))}")
         if self.name not in BUILT_IN:
             self.notes += unchecked(description, self.catalogue)
 
@@ -122,46 +147,87 @@ class Adapter:
             )
         return bool(answer)
 
-    def call(self, case: Case, seeds: Sequence[int]) -> tuple[list[Array], float]:
-        """One answer for each seed, as stacked parts, and the queries metered for them all."""
+    def call(
+        self, case: Case, count: int, seeds: random.Random, tilt: "Tilt | None" = None
+    ) -> Answers:
+        """So many answers, in one call if the function takes `size`."""
         function = self.functions[case.operation.name]
         if function.problem:
             raise AdapterError(function.problem)
-        keywords = function.keywords
-        size = len(seeds) if "size" in keywords else None
-        answers, queries = [], 0.0
-        for seed in seeds[:1] if size else seeds:
-            fields = {"parts": len(case.operation.returns), "meter": "meter" in keywords}
-            fields |= ({"seed": seed} if "rng" in keywords else {}) | (
-                {"size": size} if size else {}
-            )
-            reply = self._ask("call", case, keywords, fields)
-            answers.append(read_answer(case, reply.get("result"), size))
-            spent = reply.get("queries", 0)
-            if not isinstance(spent, int | float) or not 0 <= spent < 1e290:
-                raise AdapterError(f"it metered {spent!r:.40} queries")
-            queries += spent
-        return [np.concatenate(part) for part in zip(*answers, strict=True)], queries
+        size = count if "size" in function.keywords else None
+        drawn = [seeds.getrandbits(53) for _ in range(count)]
+        calls = [
+            self._call(case, seed, size, seeds, tilt) for seed in drawn[: 1 if size else count]
+        ]
+        return Answers(
+            [np.concatenate(part) for part in zip(*(each.parts for each in calls), strict=True)],
+            sum(each.metered for each in calls),
+            sum((each.usage for each in calls), Usage()),
+            sum(each.log_weight for each in calls),
+        )
+
+    def _call(
+        self, case: Case, seed: int, size: int | None, seeds: random.Random, tilt: "Tilt | None"
+    ) -> Answers:
+        keywords, computer = self.functions[case.operation.name].keywords, None
+        fields: dict[str, Any] = {
+            "parts": len(case.operation.returns),
+            "meter": "meter" in keywords,
+        }
+        fields |= ({"seed": seed} if "rng" in keywords else {}) | ({"size": size} if size else {})
+        if "machine" in keywords:
+            from qmlspec.conformance.machine.computer import Computer  # Qiskit is slow to import
+
+            # The machine has a seed of its own, which the function cannot work out from `rng`.
+            rng, fields["machine"] = np.random.default_rng(seeds.getrandbits(64)), True
+            computer = Computer(rng, self._oracles(case), noise=self.bounds.noise, tilt=tilt)
+        reply = self._ask("call", case, keywords, fields, computer.answer if computer else None)
+        parts, spent = read_answer(case, reply.get("result"), size), reply.get("queries", 0)
+        if not isinstance(spent, int | float) or not 0 <= spent < 1e290:
+            raise AdapterError(f"it metered {spent!r:.40} queries")
+        if computer:
+            return Answers(parts, spent, computer.usage, computer.log_weight)
+        return Answers(parts, spent)
+
+    def _oracles(self, case: Case) -> Mapping[str, Oracle]:
+        return oracles_of(case) if case.operation.name in self.sealed else {}
 
     def _ask(
-        self, kind: str, case: Case, keywords: frozenset[str], fields: dict[str, Any]
+        self,
+        kind: str,
+        case: Case,
+        keywords: frozenset[str],
+        fields: dict[str, Any],
+        machine: Serve | None = None,
     ) -> dict[str, Any]:
         if self.abandoned:
             raise AbandonedError
         if not self.connection.open:
             self._start()
-        settings = {name: value for name, value in case.settings.items() if name in keywords}
+        settings = {
+            n: v for n, v in case.settings.items() if n in keywords and n not in OF_THE_ORACLE
+        }
         head = json.dumps(
             {"request": kind, "operation": case.operation.name, "settings": settings, **fields}
         )
         # The data is most of the line and the same in every call, so it is encoded once.
-        line = f'{head[:-1]}, "data": {_encoded(case)}}}'
-        return self.connection.ask(line, self.bounds.seconds * fields.get("size", 1))
+        data = _encoded(case, oracles) if (oracles := self._oracles(case)) else _open_data(case)
+        seconds = self.bounds.seconds * fields.get("size", 1)
+        return self.connection.ask(f'{head[:-1]}, "data": {data}}}', seconds, machine)
+
+
+def _encoded(case: Case, oracles: Mapping[str, Oracle]) -> str:
+    return json.dumps(
+        [
+            {"oracle": oracles[name].description(name)} if name in oracles else encode(value)
+            for name, value in case.data.items()
+        ]
+    )
 
 
 @per_case
-def _encoded(case: Case) -> str:
-    return json.dumps([encode(value) for value in case.data.values()])
+def _open_data(case: Case) -> str:
+    return _encoded(case, {})
 
 
 def _with_place(error: Exception) -> str:

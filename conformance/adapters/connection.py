@@ -8,10 +8,13 @@ import signal
 import subprocess
 import time
 from collections.abc import Callable, Sequence
-from typing import IO, Any, cast
+from typing import IO, Any, TypeAlias, cast
 
 import psutil
 
+from qmlspec.conformance.machine.errors import CircuitError
+
+Serve: TypeAlias = Callable[[Any], dict[str, Any]]
 TICK = 0.05
 LONGEST_REPLY = 2**29
 LONGEST_TEXT = 4000
@@ -69,35 +72,55 @@ class Connection:
         self.printed = b""
         self.open = True
 
-    def ask(self, request: str, seconds: float) -> dict[str, Any]:
-        """Send one line, and wait at most `seconds` for the line that answers it."""
-        self.printed = b""
+    def ask(self, request: str, seconds: float, machine: Serve | None = None) -> dict[str, Any]:
+        """Send one line, and wait at most `seconds` for the line that answers it. Until then the
+        process may ask the machine for circuits."""
+        self.printed, deadline, refusal = b"", time.monotonic() + seconds, ""
         try:
-            line = self._exchange(request.encode() + b"\n", seconds)
-            try:
-                reply = dict(json.loads(line))
-            except (ValueError, TypeError, RecursionError):
-                raise self._lost(f"the reply is not a JSON object: {line[:80]!r}") from None
+            while "machine" in (reply := self._reply(request, deadline, seconds)):
+                try:
+                    if not machine:
+                        raise CircuitError(
+                            "this request has no machine: list the keyword `machine`"
+                        )
+                    request = json.dumps(machine(reply["machine"]))
+                except CircuitError as error:
+                    refusal, request = refusal or str(error), json.dumps({"error": str(error)})
         except BaseException:
             self.close()
             raise
-        # Typed languages write every field of a struct, and leave null what they do not mean.
-        reply = {field: value for field, value in reply.items() if value is not None}
+        if refusal:  # even if the adapter caught it, its answer rests on a circuit that never ran
+            raise AdapterError(
+                f"the machine refused a circuit: {refusal}", str(reply.get("traceback", ""))
+            )
         if reply.get("error"):
             raise AdapterError(str(reply["error"]), str(reply.get("traceback", "")))
         return reply
 
+    def _reply(self, request: str, deadline: float, seconds: float) -> dict[str, Any]:
+        line = self._exchange(request.encode() + b"\n", deadline)
+        if line is None:
+            raise self._lost(f"timed out: no answer within {seconds:g} s", TimedOutError)
+        try:
+            reply = dict(json.loads(line))
+        except (ValueError, TypeError, RecursionError):
+            raise self._lost(f"the reply is not a JSON object: {line[:80]!r}") from None
+        # Typed languages write every field of a struct, and leave null what they do not mean.
+        return {field: value for field, value in reply.items() if value is not None}
+
     def close(self) -> None:
         """End the process and everything below it."""
         if self.open:
-            self.open = False
             self.kill()
+            self.open = False
             self.process.wait()
             for pipe in self.pipes:
                 pipe.close()
 
     def kill(self) -> None:
         """Unlike `close`, this is safe while another thread waits for a reply."""
+        if not self.open:
+            return
         family = self._family()
         with contextlib.suppress(ProcessLookupError, PermissionError):
             os.killpg(self.process.pid, signal.SIGKILL)
@@ -105,10 +128,11 @@ class Connection:
             with contextlib.suppress(psutil.Error):
                 member.kill()
 
-    def _exchange(self, request: bytes, seconds: float) -> bytes:
+    def _exchange(self, request: bytes, deadline: float) -> bytes | None:
         unsent, received = memoryview(request), bytearray()
-        now = time.monotonic()
-        deadline, next_look = now + seconds, now + TICK
+        if (now := time.monotonic()) > deadline:
+            return None
+        next_look = now + TICK
         self.selector.register(self.requests, selectors.EVENT_WRITE)
         while not received.endswith(b"\n"):
             for key, _ in self.selector.select(TICK):
@@ -125,7 +149,7 @@ class Connection:
             if not received.endswith(b"\n") and (now := time.monotonic()) > next_look:
                 self._watch(len(received))
                 if now > deadline:
-                    raise self._lost(f"timed out: no answer within {seconds:g} s", TimedOutError)
+                    return None
                 next_look = now + TICK
         if unsent:
             raise self._lost(f"it replied before it had read the request: {bytes(received[:80])!r}")

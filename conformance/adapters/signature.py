@@ -7,7 +7,7 @@ from typing import Any
 from qmlspec.conformance.errors import did_you_mean
 from qmlspec.spec.operations import Operation
 
-ON_REQUEST = ("size", "meter")
+ON_REQUEST = ("size", "meter", "machine")
 
 
 @dataclass(frozen=True)
@@ -20,9 +20,9 @@ class Signature:
     notes: tuple[str, ...] = ()
 
 
-def contract(operation: Operation[Any]) -> str:
+def contract(operation: Operation[Any], *extra: str) -> str:
     """The function's first line, as the contract has it."""
-    keywords = ["*", *operation.settings, "rng"] if operation.settings else []
+    keywords = ["*", *operation.settings, "rng", *extra] if operation.settings else []
     return f"def {operation.name}({', '.join([*operation.takes, *keywords])}):"
 
 

@@ -18,10 +18,12 @@ def unchecked(description: Mapping[str, Any], operations: Catalogue) -> Iterator
     for name, member in sorted(others.items()):
         declared = [p["name"] for p in member.get("parameters") or () if p["name"] in settings]
         hint = did_you_mean(name.lower(), missing, 0.8)
-        if name.startswith("_") or name == "LIMITS":
+        if name.startswith("_") or name in ("LIMITS", "SEALED"):
             continue
         if name.upper() in ("LIMIT", "LIMITS"):
             yield f"{name!r} is not read; did you mean 'LIMITS'?"
+        elif name.upper() in ("SEAL", "SEALED") and not member:
+            yield f"{name!r} is not read, so nothing was sealed; did you mean 'SEALED'?"
         elif name not in operations:
             if hint or declared or name in offered:
                 takes = f" takes {declared[0]!r} but" if declared else ""

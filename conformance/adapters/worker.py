@@ -23,7 +23,7 @@ import time
 import traceback
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 
@@ -45,9 +45,21 @@ def decode(value: Any) -> Any:
     """The inverse of `encode`. An array is a fresh copy."""
     if not isinstance(value, dict):
         return value
+    if "oracle" in value:
+        return client().Oracle(value["oracle"])
     dtype = np.dtype(value["dtype"]).newbyteorder("<")
     array = np.frombuffer(base64.b64decode(value["base64"]), dtype).reshape(value["shape"])
     return array.copy() if array.ndim else array.item()
+
+
+@functools.lru_cache(None)
+def client() -> Any:
+    """The package in the folder `client`: the adapter's end of the machine."""
+    path = Path(__file__).with_name("client") / "__init__.py"
+    spec: Any = importlib.util.spec_from_file_location("qmlspec_client", path)
+    module = sys.modules[spec.name] = importlib.util.module_from_spec(spec)
+    spec.loader.exec_module(module)
+    return module
 
 
 def numeric(value: Any) -> Any:
@@ -172,13 +184,32 @@ class Server:
 
     subject: Any
 
-    def __init__(self) -> None:
+    def __init__(self, requests: IO[bytes], replies: IO[bytes]) -> None:
+        self.requests, self.replies = requests, replies
+        self.turn, self.calling = threading.Lock(), False
         self.arguments = sys.argv[1:]
         self.folders = (os.getcwd(), *self.arguments[3:4])
         self.preloaded = set(sys.modules)
         self.read: set[str] = set()
         self.written: set[str] = set()
         sys.addaudithook(self.notice_file)
+
+    def send(self, message: dict[str, Any]) -> None:
+        """Write one line to the harness."""
+        with contextlib.suppress(BrokenPipeError):
+            self.replies.write(json.dumps(message).encode() + b"\n")
+            self.replies.flush()
+
+    def ask_machine(self, request: dict[str, Any]) -> dict[str, Any]:
+        """Run a circuit. Libraries do so from threads of their own."""
+        with self.turn:
+            if not self.calling:
+                raise RuntimeError("the machine runs circuits only during a call")
+            self.send({"machine": request})
+            answer: dict[str, Any] = json.loads(self.requests.readline())
+        if "error" in answer:
+            raise RuntimeError(f"the machine refused a circuit: {answer['error']}")
+        return answer
 
     def notice_file(self, event: str, arguments: tuple[Any, ...]) -> None:
         """Remember the files that the adapter opens: its answers may depend on them."""
@@ -205,7 +236,7 @@ class Server:
         offered = [name for name in wanted if name in names]
         functions = {name: getattr(subject, name, None) for name in offered}
         checked = {name: f for name, f in functions.items() if callable(f)}
-        accepts = getattr(subject, "accepts", None)
+        accepts, sealed = getattr(subject, "accepts", None), getattr(subject, "SEALED", False)
         return {
             "protocol": PROTOCOL,
             "operations": {name: {"parameters": parameters(f)} for name, f in checked.items()},
@@ -220,6 +251,7 @@ class Server:
                 - {*checked, "accepts"}
                 if not inspect.ismodule(inspect.getattr_static(subject, name, None))
             },
+            "sealed": list(sealed) if isinstance(sealed, (set, frozenset, tuple)) else sealed,
             "listed": list(getattr(subject, "__all__", ())),
             "versions": versions(),
         }
@@ -243,8 +275,14 @@ class Server:
 
         if request.get("meter"):
             keywords["meter"] = meter
-        function = getattr(self.subject, request["operation"])
-        result = function(*map(decode, request["data"]), **keywords)
+        if request.get("machine"):
+            keywords["machine"] = client().Machine(self.ask_machine)
+        function, self.calling = getattr(self.subject, request["operation"]), True
+        try:
+            result = function(*map(decode, request["data"]), **keywords)
+        finally:
+            with self.turn:
+                self.calling = False
         if request["parts"] == 1:
             return {"result": encode(numeric(result)), "queries": spent[0]}
         if not np.iterable(result):
@@ -259,7 +297,7 @@ def serve() -> None:
     os.dup2(2, 1)
     os.dup2(os.open(os.devnull, os.O_RDONLY), 0)
     when_orphaned(lambda: os.killpg(0, signal.SIGKILL))
-    server = Server()
+    server = Server(requests, replies)
     for line in requests:
         request = json.loads(line)
         try:
@@ -273,9 +311,7 @@ def serve() -> None:
                 "error": f"{type(error).__name__}: {error}",
                 "traceback": "".join(trace.format()),
             }
-        with contextlib.suppress(BrokenPipeError):
-            replies.write(json.dumps(reply).encode() + b"\n")
-            replies.flush()
+        server.send(reply)
     os.killpg(0, signal.SIGKILL)  # the harness is gone: take any children along
 
 

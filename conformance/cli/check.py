@@ -42,6 +42,12 @@ def check(
         float | None, _option("What an adapter may use (a quarter of all).", metavar="GB")
     ] = None,
     python: Python = None,
+    noise: Annotated[
+        str | None,
+        _option(
+            "Give the machine this gate error, or an Aer noise model.", metavar="P|FILE.py:NAME"
+        ),
+    ] = None,
     against: Annotated[
         str | None, _option("Also check agreement with this one.", metavar="IMPLEMENTATION")
     ] = None,
@@ -92,6 +98,7 @@ def check(
         timeout=timeout,
         memory=memory,
         python=python,
+        noise=noise,
         against=against,
         known=known,
         baseline=baseline,

@@ -14,13 +14,17 @@ def init(
         list[str] | None,
         typer.Argument(
             metavar="[OPERATION]...",
-            help="By default those of --spec, or squared_distance. `qmlspec specs` lists them.",
+            help="By default those of --spec, or squared_distance, or amplitude if sealed. "
+            "`qmlspec specs` lists them.",
         ),
     ] = None,
     output: Annotated[
         Path, typer.Option("--output", "-o", metavar="FILE", help="The file to write.")
     ] = Path("adapter.py"),
     spec: Spec = None,
+    sealed: Annotated[
+        bool, typer.Option("--sealed", help="Take oracles, and run circuits on the machine.")
+    ] = False,
 ) -> None:
     """Write a starter adapter for the chosen operations."""
     from qmlspec.conformance.errors import UsageError
@@ -33,7 +37,8 @@ def init(
     own = [n for n, op in catalogue.items() if not op.built_in or any(c.added for c in op.claims)]
     specs = [word for file in spec or () for word in ("--spec", str(file))]
     command = shlex.join(["qmlspec", "check", str(output), *specs])
-    source = starter(operations or own or ["squared_distance"], catalogue, command)
+    usual = ["amplitude" if sealed else "squared_distance"]
+    source = starter(operations or own or usual, catalogue, command, sealed=sealed)
     if output.exists():
         raise UsageError(f"{output} exists already, and was left alone: name another with --output")
     write_atomically(output, source)

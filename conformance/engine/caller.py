@@ -3,20 +3,24 @@
 import contextlib
 import random
 from collections.abc import Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from qmlspec.conformance.adapters.adapter import Adapter
+from qmlspec.conformance.adapters.adapter import Adapter, Answers
 from qmlspec.conformance.adapters.connection import AdapterError, TimedOutError
 from qmlspec.conformance.engine.trial import BrokenCallError, Tally, Trial, size_of
 from qmlspec.conformance.engine.trivial import first_of, packed
+from qmlspec.conformance.machine.usage import Usage
 from qmlspec.spec.arrays import Array
 from qmlspec.spec.case import Case
 from qmlspec.spec.claims import Claim, Finite, Judged
 from qmlspec.spec.limits import Limits
 from qmlspec.spec.operations import Operation
 from qmlspec.spec.outcomes import Drawn, Within
+
+if TYPE_CHECKING:
+    from qmlspec.conformance.machine.computer import Tilt
 
 HUGE = 1e70
 """Stands in for anything larger or not finite, so that a judge can take fourth powers."""
@@ -47,7 +51,10 @@ class Caller:
         self.limits = Limits(second.limits[operation.name] | adapter.limits[operation.name])
         self.random = random.Random(seed)
         self.calls = self.declined = 0
-        self.queries = 0.0
+        self.sealed = operation.name in adapter.sealed
+        self.queries = self.metered = 0.0
+        """As the machine counted them if the input is sealed; and as `meter` was told."""
+        self.usage, self.answered = Usage(), 0
         self.latest: Case | None = None
         self.error: BrokenCallError | None = None
         """The first call that got no answer."""
@@ -109,15 +116,18 @@ class Caller:
 
     def _batch(self, trial: Trial, count: int, seeds: random.Random) -> None:
         case = trial.case
-        answers, finite, queries = self._call(self.adapter, case, count, seeds)
-        others = None
+        first = self._call(self.adapter, case, count, seeds)
+        (answers, finite), others = _tamed(first.parts), None
         if self.partner:
             partner = self.partner(case)
-            others = partner.undo(self._call(self.second, partner.case, count, seeds)[0])
+            others = partner.undo(
+                _tamed(self._call(self.second, partner.case, count, seeds).parts)[0]
+            )
         self.answers.setdefault(case.answer_shapes, first_of(answers))
         trial.after, self.latest = trial.after or self.latest, case
         trial.calls += count
-        trial.queries.append(queries / count)
+        trial.queries.append(self._queries(first) / count)
+        trial.usage += [(count, first.usage)] if first.usage.circuits else []
         for claim in self.claims:
             judged: Within | Drawn | None = None
             if isinstance(claim, Finite):
@@ -135,21 +145,36 @@ class Caller:
             if claim.kind == "always" and tally.miss is not known:
                 self.violations[claim].append(trial)
 
-    def _call(
-        self, adapter: Adapter, case: Case, count: int, seeds: random.Random
-    ) -> tuple[Any, Array, float]:
+    def tilted(self, case: Case, tilt: "Tilt") -> tuple[Any, float]:
+        """One answer under a tilt, and its log-weight. It counts towards nothing but `calls`."""
+        self.calls += 1
+        answers = self.adapter.call(case, 1, self.random, tilt)
+        return _tamed(answers.parts)[0], answers.log_weight
+
+    def _call(self, adapter: Adapter, case: Case, count: int, seeds: random.Random) -> Answers:
         self.calls += count
         with _blamed(adapter, case):
-            parts, queries = adapter.call(case, [seeds.getrandbits(53) for _ in range(count)])
-        self.queries += queries
-        finite = np.ones(count, dtype=bool)
-        for part in parts:
-            if (wild := ~(abs(part) < HUGE)).any():
-                finite &= np.isfinite(part).reshape(count, -1).all(axis=1)
-                part[wild] = np.where(part[wild].real < 0, -HUGE, HUGE) * np.where(
-                    np.isfinite(part[wild]), 1, 2
-                )
-        return packed(parts), finite, queries
+            answers = adapter.call(case, count, seeds)
+        if adapter is self.adapter:  # a rival's costs are its own
+            self.queries += self._queries(answers)
+            self.metered += answers.metered
+            self.usage += answers.usage
+            self.answered += count
+        return answers
+
+    def _queries(self, answers: Answers) -> float:
+        return answers.usage.queries if self.sealed else answers.metered
+
+
+def _tamed(parts: list[Array]) -> tuple[Any, Array]:
+    """A batch that any judge can take, and which of its answers were finite."""
+    finite = np.ones(len(parts[0]), dtype=bool)
+    for part in parts:
+        if (wild := ~(abs(part) < HUGE)).any():
+            finite &= np.isfinite(part).reshape(len(part), -1).all(axis=1)
+            huge = np.where(part[wild].real < 0, -HUGE, HUGE)
+            part[wild] = huge * np.where(np.isfinite(part[wild]), 1, 2)
+    return packed(parts), finite
 
 
 @contextlib.contextmanager

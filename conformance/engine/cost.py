@@ -1,4 +1,4 @@
-"""Cost claims: does the median of the metered queries grow faster than allowed?"""
+"""Cost claims: does the median of the queries grow faster than allowed?"""
 
 import contextlib
 import itertools
@@ -16,7 +16,7 @@ from qmlspec.conformance.engine.footprint import LARGER, label
 from qmlspec.conformance.engine.margins import rounded
 from qmlspec.conformance.engine.sequential import FALSE_ALARM, FALSE_PASS
 from qmlspec.conformance.engine.trial import Trial
-from qmlspec.conformance.engine.witness import call_text, error_finding, to_input
+from qmlspec.conformance.engine.witness import error_finding, witness_of
 from qmlspec.conformance.inputs.builder import InputBuilder
 from qmlspec.conformance.results.known import Excuse
 from qmlspec.conformance.results.records import Growth, Witness
@@ -83,12 +83,11 @@ def _verdict(caller: Caller, claim: Cost, measured: list[Measured]) -> Finding:
         return error_finding(caller.error, caller.adapter.name)
     if not measured:
         narrow = f"no input within the limits spans enough {claim.quantity}"
-        silent = "it declares `meter` but counted nothing"
-        return Finding("not_implemented", silent if caller.calls else narrow)
+        return Finding("not_implemented", no_queries(caller) if caller.calls else narrow)
     if any(each.kept is None for each in measured):
         message = "the growth is too near its limit to tell"
         return Finding("inconclusive", message, more_calls=6 * LOOKS[-1])
-    return Finding("pass", "by the implementation's own count of queries")
+    return Finding("pass", "the queries grow no faster than allowed")
 
 
 def _judge_excuse(
@@ -153,6 +152,11 @@ def _compare(
     return None, cheap, dear
 
 
+def no_queries(caller: Caller) -> str:
+    """Why there is no cost to judge."""
+    return "it made no query" if caller.sealed else "it declares `meter` but counted nothing"
+
+
 def median_rank(count: int, risk: float) -> int | None:
     """The last index at which a sorted sample exceeds the median with probability ≤ `risk`."""
     tail = np.cumsum([math.comb(count, below) / 2**count for below in range(count // 2)])
@@ -162,9 +166,8 @@ def median_rank(count: int, risk: float) -> int | None:
 
 def _witness(case: Case, growth: Growth) -> Witness:
     (cheap, dear), (low, high) = growth.queries, growth.values
-    return Witness(
-        input=to_input(case),
-        call=call_text(case),
+    return witness_of(
+        case,
         promised=f"from {growth.quantity} {low:g} to {high:g}, "
         f"median queries grow at most {growth.allowed:.4g} times",
         observed=f"they grew {dear / cheap:.4g} times, from {cheap:.4g} to {dear:.4g}",

@@ -7,15 +7,16 @@ from typing import Any
 from qmlspec.conformance.engine.caller import Caller
 from qmlspec.conformance.engine.cost import decide_cost
 from qmlspec.conformance.engine.effort import Effort
-from qmlspec.conformance.engine.excuses import PATIENCE, judge_excuse
+from qmlspec.conformance.engine.excuses import PATIENCE, excused, judge_excuse
 from qmlspec.conformance.engine.finding import Finding
+from qmlspec.conformance.engine.floor import decide_floor
 from qmlspec.conformance.engine.footprint import Survey
 from qmlspec.conformance.engine.search import Search
 from qmlspec.conformance.engine.verdicts import verdicts
 from qmlspec.conformance.engine.witness import from_input
 from qmlspec.conformance.inputs.builder import InputBuilder
 from qmlspec.conformance.results.known import Excuse
-from qmlspec.spec.claims import Claim, Cost
+from qmlspec.spec.claims import Claim, Cost, Floor
 from qmlspec.spec.operations import Operation
 
 SURVEY_PATIENCE = 12
@@ -26,7 +27,7 @@ def sharing_calls(operation: Operation[Any]) -> list[tuple[Claim, ...]]:
     added stay apart, so that they change no figure of the others."""
     groups: dict[object, list[Claim]] = {}
     for claim in operation.claims:
-        key = claim if isinstance(claim, Cost) else (claim.pairing, claim.added)
+        key = claim if claim.kind == "cost" else (claim.pairing, claim.added)
         groups.setdefault(key, []).append(claim)
     return [tuple(group) for group in groups.values()]
 
@@ -44,6 +45,10 @@ def decide(
         caller.patience = PATIENCE
     if isinstance(first := caller.claims[0], Cost):
         return {first: decide_cost(first, caller, inputs, effort, witnesses, excuses)}
+    if isinstance(first, Floor):
+        finding = decide_floor(first, caller, inputs, effort.cost_inputs, witnesses)
+        alike = [excuse for excuse in excuses if excuse.verdict == finding.verdict]
+        return {first: excused(finding, alike[0], compared=True) if alike else finding}
     search = Search(caller, inputs, effort, seed)
     search.run(known)
     found = verdicts(search)

@@ -38,6 +38,8 @@ class Effort:
     """Inputs on which a claim must pass its sequential test."""
     confirm: int = 4000
     """Calls in one sequential test. Only a borderline implementation uses them up."""
+    tilts: int = 80
+    """Tilted calls on a sealed function, before they must show promise to go on."""
     shrink: int = 700
     survey: int = 160
     """Fixed inputs on which a broken claim's footprint is taken, besides the pinned ones."""
@@ -59,6 +61,7 @@ REAL_DATA = Effort(
     follow_up=60,
     hardest=1,
     survey=8,
+    tilts=0,
     cost_inputs=1,
     pinned=False,
 )
@@ -72,6 +75,7 @@ DEEPENED = (
     "follow_up",
     "suspects",
     "confirm",
+    "tilts",
 )
 
 
@@ -100,7 +104,7 @@ def effort(
         budget = replace(budget, sweep=4 + budget.sweep // 40, work=budget.work // 4, large=0)
         budget = replace(budget, climb=0, corpus=2, corpus_calls=4, probe=0, follow_up=40)
         budget = replace(budget, hardest=1, nudges=0, suspects=2, pinned=False)
-        budget = replace(budget, survey=budget.survey // 8)
+        budget = replace(budget, survey=budget.survey // 8, tilts=0)
     times = PROFILES[profile]
     more = {name: getattr(budget, name) * times for name in DEEPENED}
     more |= {name: getattr(budget, name) * (1 + times // 5) for name in ("hardest", "cost_inputs")}

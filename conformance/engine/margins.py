@@ -12,7 +12,8 @@ from qmlspec.conformance.engine.effort import Effort
 from qmlspec.conformance.engine.finding import Finding
 from qmlspec.conformance.engine.trial import Trial
 from qmlspec.conformance.inputs.builder import derive, fingerprint
-from qmlspec.conformance.results.records import Estimate, Margin, Sample
+from qmlspec.conformance.machine.usage import Usage
+from qmlspec.conformance.results.records import Circuits, Estimate, Margin, Sample
 from qmlspec.spec.arrays import Array
 from qmlspec.spec.case import Case
 from qmlspec.spec.claims import Claim, Finite
@@ -64,6 +65,7 @@ def with_margins(finding: Finding, claim: Claim, corpus: list[Trial], *, metered
             queries=list(map(rounded, trial.queries[: math.ceil(trial.fixed / BATCH)]))
             if metered
             else [],
+            usage=_usage(trial.usage[: math.ceil(trial.fixed / BATCH)]),
         )
         for trial in corpus
         if claim in trial.tallies and trial.tallies[claim].ratios and not isinstance(claim, Finite)
@@ -75,6 +77,21 @@ def with_margins(finding: Finding, claim: Claim, corpus: list[Trial], *, metered
         median=_quantile(ratios, 0.5), ninetieth=_quantile(ratios, 0.9), largest=ratios[-1]
     )
     return replace(finding, samples=samples, margin=margin)
+
+
+def _usage(batches: list[tuple[int, Usage]]) -> dict[str, list[float]]:
+    each = [per_call(usage, calls).model_dump() for calls, usage in batches]
+    return {name: [batch[name] for batch in each] for name in Circuits.model_fields if each}
+
+
+def per_call(usage: Usage, calls: int) -> Circuits:
+    """What the circuits of so many calls cost, on average."""
+    return Circuits(
+        circuits=rounded(usage.circuits / calls),
+        shots=rounded(usage.shots / calls),
+        qubits=usage.qubits,
+        two_qubit_gates=rounded(usage.two_qubit_gates / calls),
+    )
 
 
 def _quantile(ordered: Array, level: float) -> Estimate:

@@ -4,7 +4,7 @@ import contextlib
 import itertools
 import math
 import random
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -23,7 +23,7 @@ from qmlspec.spec.claims import Always, Claim, Rate
 
 SUSPECT = 5.0
 """Evidence from the search at which an input gets a sequential test."""
-STARTS = 6
+STARTS, TILTED_INPUTS = 6, 4
 PROBES = (1e-9, 1e-2)
 
 
@@ -39,7 +39,7 @@ class Search:
         self.finished = True
         """False if crashes or time-outs ended it early."""
 
-    def run(self, witnesses: Iterable[tuple[Claim, Case]]) -> None:
+    def run(self, witnesses: Sequence[tuple[Claim, Case]]) -> None:
         """From known failures and pinned edges to the tests that decide."""
         try:
             self._search(witnesses)
@@ -53,7 +53,7 @@ class Search:
         violated = {c: list(trials) for c, trials in self.caller.violations.items() if trials}
         return violated | {claim: [trial] for claim, trial in self.tester.failed.items()}
 
-    def _search(self, witnesses: Iterable[tuple[Claim, Case]]) -> None:
+    def _search(self, witnesses: Sequence[tuple[Claim, Case]]) -> None:
         effort, inputs = self.effort, self.inputs
         for claim, case in witnesses:
             if self.caller.takes(case) and (
@@ -73,6 +73,7 @@ class Search:
         self._follow_up()
         try_batches(self.tester, self.trials, lambda case: self._at_failure(case, 0.3))
         self._confirm()
+        self._tilt([case for _, case in witnesses])
 
     def _sweep(self) -> None:
         effort, inputs = self.effort, self.inputs
@@ -181,6 +182,16 @@ class Search:
                 self.tester.test_for_pass(
                     self._at_failure(trial.case, failure), list(dict.fromkeys(claims))
                 )
+
+    def _tilt(self, witnesses: list[Case]) -> None:
+        """Last, since tilted calls can only refute: the hardest inputs, at the least `failure`."""
+        if not (self.effort.tilts and self.caller.sealed and self.caller.operation.may_fail):
+            return
+        ranked = [t for t in self._hardest(self.tester.open) if t.calls >= 4]
+        distinct = {t.case.key[0]: t.case for t in reversed(ranked[:30])}
+        hardest = [t.case for t in ranked if distinct.get(t.case.key[0]) is t.case][:TILTED_INPUTS]
+        cases = [self._at_failure(case, PROBES[0]) for case in (*witnesses, *hardest)]
+        self.tester.test_tilted([case for case in cases if case.failure <= 1e-3], self.effort.tilts)
 
     def _binding(self, claims: Sequence[Claim], count: int) -> list[Trial]:
         found: dict[bytes, Trial] = {}

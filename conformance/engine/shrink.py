@@ -6,6 +6,7 @@ import numpy as np
 
 from qmlspec.conformance.engine.trial import size_of
 from qmlspec.spec.case import Case
+from qmlspec.spec.operations import OF_THE_ORACLE
 from qmlspec.spec.parts import Integers
 
 MOST_ATTEMPTS = 400
@@ -45,14 +46,20 @@ def shrink(case: Case, hints: Iterable[Case], breaks: Callable[[Case], bool]) ->
     return path
 
 
-def complexity(case: Case) -> tuple[int, int]:
-    """Size, then about how many characters it takes to write down."""
-    values = [*case.data.values(), *case.settings.values()]
-    return size_of(case), sum(len(repr(np.ravel(value)[:40].tolist())) for value in values)
+def complexity(case: Case) -> tuple[int, int, int, int]:
+    """Size and width, about how many characters it takes to write down, then its wiring."""
+    shown = [value for name, value in case.settings.items() if name not in OF_THE_ORACLE]
+    text = sum(len(repr(np.ravel(value)[:40].tolist())) for value in (*case.data.values(), *shown))
+    return size_of(case), case.settings.get("qubits", 0), text, case.settings.get("wiring", 0)
 
 
 def _simpler(case: Case) -> Iterator[Case]:
     takes = case.operation.takes
+    if "wiring" in case.settings:  # a fault may need some pattern, which few wirings have
+        widths = range(1, case.settings.get("qubits", 1) + 1)
+        yield from (
+            case.but(qubits=width, wiring=wiring) for width in widths for wiring in range(6)
+        )
     for axis in sorted(case.sizes, key=lambda axis: "nkd".find(axis)):
         count = case.sizes[axis]
         parts = (count, 4, 2) if count > 1 else ()

@@ -1,13 +1,14 @@
 """Sequential tests on fresh randomness. Only these can fail or pass a rate or a law."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
 from qmlspec.conformance.engine.caller import Caller
 from qmlspec.conformance.engine.sequential import ENOUGH_TO_PASS, enough_to_fail
+from qmlspec.conformance.engine.tilting import Refutation, refute
 from qmlspec.conformance.engine.trial import Tally, Trial
 from qmlspec.spec.case import Case
-from qmlspec.spec.claims import Claim
+from qmlspec.spec.claims import Claim, Rate
 
 CLEARED = 0.7
 """Evidence under which an input is no longer suspect."""
@@ -25,6 +26,8 @@ class Tester:
     budget: int
     tests: int = 0
     failed: dict[Claim, Trial] = field(default_factory=dict)
+    refuted: dict[Rate, Refutation] = field(default_factory=dict)
+    """Those that failed only under tilted outcomes."""
     passed: dict[Claim, list[Trial]] = field(default_factory=dict)
     undecided: dict[Claim, tuple[Trial, int]] = field(default_factory=dict)
     """With about how many more trials would decide."""
@@ -51,6 +54,12 @@ class Tester:
             trial := self.caller.draw(Trial(case), calls), enough_to_fail(self.tests)
         )
         return trial
+
+    def test_tilted(self, cases: Sequence[Case], calls: int) -> None:
+        """Try to refute the open rates at the tiny `failure` of these sealed inputs."""
+        if claims := [claim for claim in self.open if isinstance(claim, Rate)]:
+            self.tests += 1
+            self.refuted |= refute(self.caller, claims, cases, calls, enough_to_fail(self.tests))
 
     def _note_failures(self, trial: Trial, to_fail: float) -> None:
         for claim in self.open:

@@ -9,6 +9,7 @@ from qmlspec.conformance.adapters.connection import AdapterError
 from qmlspec.conformance.engine.laws import LawEvents
 from qmlspec.conformance.engine.sequential import SequentialTest, rate_test
 from qmlspec.conformance.inputs.recipe import Recipe
+from qmlspec.conformance.machine.usage import Usage
 from qmlspec.spec.arrays import Array
 from qmlspec.spec.case import Case
 from qmlspec.spec.claims import Claim, Rate
@@ -112,7 +113,9 @@ class Trial:
     calls: int = 0
     tallies: dict[Claim, Tally] = field(default_factory=dict)
     queries: list[float] = field(default_factory=list)
-    """Mean metered queries a call, for each batch."""
+    """Mean queries a call, for each batch."""
+    usage: list[tuple[int, Usage]] = field(default_factory=list)
+    """The calls in each batch that ran circuits, and what those cost together."""
     after: Case | None = None
     """The input that was called just before its first call."""
     fixed: int = 0

@@ -8,7 +8,12 @@ from qmlspec.conformance.engine.margins import with_margins
 from qmlspec.conformance.engine.search import Search
 from qmlspec.conformance.engine.trial import Trial
 from qmlspec.conformance.engine.trivial import exact_batch, packed
-from qmlspec.conformance.engine.witness import error_finding, error_witness, miss_witness
+from qmlspec.conformance.engine.witness import (
+    error_finding,
+    error_witness,
+    miss_witness,
+    tilted_finding,
+)
 from qmlspec.conformance.results.records import Confirmation, Sample
 from qmlspec.spec.case import Case
 from qmlspec.spec.claims import Always, Claim, Law, Rate
@@ -31,6 +36,8 @@ def verdicts(search: Search) -> dict[Claim, Finding]:
     for claim in caller.claims:
         if claim in broken:
             finding = _failure(search, claim, broken[claim], examples)
+        elif isinstance(claim, Rate) and claim in search.tester.refuted:
+            finding = tilted_finding(claim, search.tester.refuted[claim])
         elif error or not inputs[claim]:
             finding = error or _unchecked(search)
         elif isinstance(claim, Rate | Law):

@@ -5,13 +5,15 @@ from typing import Any
 
 import numpy as np
 
+from qmlspec.conformance.adapters.sealing import oracles_of
 from qmlspec.conformance.engine.caller import HUGE
 from qmlspec.conformance.engine.finding import Finding
+from qmlspec.conformance.engine.tilting import Refutation
 from qmlspec.conformance.engine.trial import BrokenCallError, Tally, Trial
 from qmlspec.conformance.results.records import Input, Witness
 from qmlspec.spec.case import Case
 from qmlspec.spec.claims import Claim, Rate
-from qmlspec.spec.operations import Operation
+from qmlspec.spec.operations import OF_THE_ORACLE, Operation
 from qmlspec.spec.outcomes import LARGEST_RATIO
 from qmlspec.spec.parts import Amplitudes, Integers
 
@@ -44,8 +46,29 @@ def from_input(operation: Operation[Any], given: Input) -> Case:
 def call_text(case: Case) -> str:
     """The call as one would type it."""
     arguments = [_text(value, 17) for value in case.data.values()]
-    arguments += [f"{name}={value!r}" for name, value in case.settings.items()]
+    arguments += [
+        f"{name}={value!r}" for name, value in case.settings.items() if name not in OF_THE_ORACLE
+    ]
     return f"{case.operation.name}({', '.join(arguments)})"
+
+
+def witness_of(case: Case, **words: Any) -> Witness:
+    """The input, with these words on it."""
+    oracles = oracles_of(case) if "wiring" in case.settings else {}
+    shapes = "; ".join(f"{name} on {oracle.shape}" for name, oracle in oracles.items())
+    return Witness(input=to_input(case), call=call_text(case), oracle=shapes, **words)
+
+
+def tilted_finding(claim: Rate, refutation: Refutation) -> Finding:
+    """A `fail` for misses that only tilted outcomes show."""
+    witness = witness_of(
+        refutation.case,
+        tilted=True,
+        promised=f"a share of at most {claim.chance(refutation.case):.3g} of calls miss",
+        observed=f"about {refutation.rate:.1g} do, as {refutation.calls} tilted calls showed",
+    )
+    message = f"{witness.promised}, and {witness.observed}"
+    return Finding("fail", message, smallest=witness, worst=witness)
 
 
 def error_finding(error: BrokenCallError, implementation: str) -> Finding:
@@ -57,19 +80,14 @@ def error_finding(error: BrokenCallError, implementation: str) -> Finding:
 
 def error_witness(error: BrokenCallError) -> Witness:
     """An input that got no answer."""
-    return Witness(
-        input=to_input(error.case),
-        call=call_text(error.case),
-        observed=str(error),
-        traceback=error.cause.traceback,
-    )
+    return witness_of(error.case, observed=str(error), traceback=error.cause.traceback)
 
 
 def miss_witness(claim: Claim, trial: Trial) -> Witness:
     """An input on which a bound or a law was broken."""
     case, tally = trial.case, trial.tallies[claim]
     words = _law_words(tally) if tally.law else _bound_words(claim, case, tally)
-    return Witness(input=to_input(case), call=call_text(case), **words)
+    return witness_of(case, **words)
 
 
 def _bound_words(claim: Claim, case: Case, tally: Tally) -> dict[str, str]:

@@ -112,7 +112,12 @@ def _facts(operation: Operation[Any]) -> dict[str, str]:
         "Shapes": f"Takes {listed(operation.takes)}. Returns {listed(operation.returns)}.",
         "Exact": describe(operation.exact),
         "Domain": " ".join([*operation.domain, *_ranges(operation)]),
-    }
+    } | ({"Sealed": sealed_arguments(operation)} if operation.oracles else {})
+
+
+def sealed_arguments(operation: Operation[Any]) -> str:
+    """What a sealed adapter gets."""
+    return " ".join(f"The oracle {n} {kind.description}." for n, kind in operation.oracles.items())
 
 
 def _ranges(operation: Operation[Any]) -> list[str]:

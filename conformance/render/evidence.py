@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from qmlspec.conformance.render.replay_command import replay_command
-from qmlspec.conformance.results.records import Confirmation, Estimate, Report, Result
+from qmlspec.conformance.results.records import Circuits, Confirmation, Estimate, Report, Result
 from qmlspec.conformance.words import counted, figure, printable
 
 Line = tuple[str, str]
@@ -33,6 +33,7 @@ def summary(report: Report) -> str:
 def standing(result: Result) -> str:
     """The verdict, with whatever qualifies it."""
     marks = {
+        "sealed": result.sealed,
         "restricted": result.restricted and result.verdict != "not_implemented",
         "known": result.broken and result.known is not None,
         "unfinished": not result.finished,
@@ -79,7 +80,22 @@ def measurements(result: Result) -> Iterator[Line]:
     for confirmation in result.confirmations:
         yield "tested", tested(confirmation)
     if result.queries is not None:
-        yield "queries", f"{figure(result.queries)}, as the implementation counted them"
+        yield "queries", f"{figure(result.queries)}, {whose_count(result)}"
+    if result.machine:
+        yield "machine", circuits(result.machine)
+
+
+def whose_count(result: Result) -> str:
+    """Who counted its queries."""
+    return "counted by the harness" if result.sealed else "self-reported"
+
+
+def circuits(used: Circuits) -> str:
+    """What a call ran on the machine."""
+    return (
+        f"a call ran {figure(used.circuits)} circuits of up to {counted(used.qubits, 'qubit')}, "
+        f"{figure(used.shots)} shots and {figure(used.two_qubit_gates)} two-qubit gates on average"
+    )
 
 
 def counterexample(report: Report, result: Result, source: Path | None) -> Iterator[Line]:
@@ -98,6 +114,7 @@ def witnesses(result: Result) -> Iterator[Line]:
             "promised": smallest.promised,
             "observed": smallest.observed,
             "smallest": smallest.call + (returned if smallest.returned else ""),
+            "oracle": smallest.oracle,
             "traceback": smallest.traceback.rstrip(),
         }
         yield from ((label, text) for label, text in lines.items() if text)
@@ -109,6 +126,8 @@ def explanation(report: Report, result: Result, source: Path | None) -> str:
     """Why a result is no pass, as indented text for a terminal."""
     explained = result.smallest and result.smallest.observed and not result.against
     lines = [] if explained else [("reason", result.message)]
+    if result.queries and (promise := report.claims.get(result.claim)) and promise.kind == "cost":
+        lines.append(("queries", whose_count(result)))
     lines += [*counterexample(report, result, source), *(("note", note) for note in result.notes)]
     return textwrap.indent(as_text(lines), "  ")
 

@@ -49,7 +49,13 @@ def _tables(report: Report) -> Iterator[str]:
         else:
             rows.append([code(name), code(operation), *_cells(results)])
     if rows:
-        header = ["Implementation", "Operation", "Results", "Error ÷ bound, worst 90th percentile"]
+        header = [
+            "Implementation",
+            "Operation",
+            "Results",
+            "Error ÷ bound, worst 90th percentile",
+            "Cost",
+        ]
         yield table(header, rows)
     for name, operations in absent.items():
         yield f"Not implemented in {code(name)}: {', '.join(operations)}."
@@ -60,13 +66,24 @@ def _cells(results: list[Result]) -> list[str]:
     verdicts = ", ".join(f"{count} {standing}" for standing, count in counts.items())
     margins = [result.margin.ninetieth.value for result in results if result.margin]
     broken = any(result.broken for result in results)
-    return [f"**{verdicts}**" if broken else verdicts, figure(max(margins)) if margins else ""]
+    return [
+        f"**{verdicts}**" if broken else verdicts,
+        figure(max(margins)) if margins else "",
+        _cost(results),
+    ]
+
+
+def _cost(results: list[Result]) -> str:
+    counts = [f"queries {evidence.whose_count(r)}" for r in results if r.queries]
+    machine = [evidence.circuits(r.machine) for r in results if r.machine]
+    return "; ".join(counts[:1] + machine[:1])
 
 
 def _details(report: Report, source: Path | None) -> Iterator[str]:
     for result, *alike in evidence.troubles(report):
         name = code(subject(result.implementation, result.against))
         lines = [*evidence.remarks(result), *evidence.counterexample(report, result, source)]
+        lines += [("queries", evidence.whose_count(result))] if result.queries else []
         text = evidence.as_text([(label, value[:_LONGEST_DETAIL]) for label, value in lines])
         heading = f"{evidence.standing(result).capitalize()}: {code(result.claim)}"
         others = f", and {len(alike)} more like it" if alike else ""

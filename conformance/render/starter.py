@@ -5,12 +5,12 @@ import textwrap
 from collections.abc import Sequence
 from typing import Any
 
+from qmlspec.conformance.adapters.sealing import read_sealed
 from qmlspec.conformance.adapters.signature import contract
 from qmlspec.conformance.errors import UsageError, did_you_mean
-from qmlspec.conformance.render.catalogue import listed
+from qmlspec.conformance.render.catalogue import listed, sealed_arguments
 from qmlspec.conformance.words import printable
 from qmlspec.spec.catalogue import Catalogue
-from qmlspec.spec.claims import Cost
 from qmlspec.spec.operations import Operation, describe
 
 HEADER = '''"""An adapter for qmlspec. Fill in each function, then run: {command}
@@ -25,14 +25,26 @@ __all__ = {names}
 # If the code takes only some inputs, say which: a (low, high) range, or a set of values.
 # LIMITS = {limits}
 '''
+SEALED = """
+# The data stays in the harness, which counts the queries. Each data argument is an oracle, with
+# .qubits, .qiskit() and .pennylane(wires). Run circuits with machine.run(circuit, shots),
+# machine.sampler(shots), machine.backend or machine.device(wires). For example:
+#
+#     circuit = oracle.qiskit()
+#     circuit.measure_all()
+#     counts = machine.run(circuit, 1000)  # {"01": 480, "11": 520}, with qubit 0 on the right
+SEALED = True
+"""
 
 
-def starter(names: Sequence[str], catalogue: Catalogue, command: str) -> str:
+def starter(names: Sequence[str], catalogue: Catalogue, command: str, *, sealed: bool) -> str:
     """The source of an adapter with a function for each named operation. `command` checks it."""
     for name in names:
         if name not in catalogue:
             hint = did_you_mean(name, catalogue) or f"; choose from {', '.join(catalogue)}"
             raise UsageError(f"unknown operation {name!r}{hint}")
+        if sealed:
+            read_sealed([name], catalogue)
     operations = [catalogue[name] for name in dict.fromkeys(names)]
     first = operations[0]
     example: dict[str, object] = {name: set(values[:3]) for name, values in first.choices.items()}
@@ -42,15 +54,17 @@ def starter(names: Sequence[str], catalogue: Catalogue, command: str) -> str:
         names=json.dumps([operation.name for operation in operations], ensure_ascii=False),
         limits=str({first.name: example}).replace("'", '"'),
     )
-    return "\n\n".join([header, *map(_function, operations)])
+    functions = [_function(operation, sealed) for operation in operations]
+    return "\n\n".join([header + SEALED * sealed, *functions])
 
 
-def _function(operation: Operation[Any]) -> str:
-    alone = [c for c in operation.claims[1:] if not c.pairing and not isinstance(c, Cost)]
+def _function(operation: Operation[Any], sealed: bool) -> str:
+    alone = [c for c in operation.claims[1:] if not c.pairing and c.kind != "cost"]
     lines = [
         describe(operation.exact),
         "",
         f"Takes {listed(operation.takes)}.",
+        *[sealed_arguments(operation)] * sealed,
         f"Returns {listed(operation.returns)}.",
         *(f"- {claim.statement}" for claim in alone),
     ]
@@ -62,7 +76,7 @@ def _function(operation: Operation[Any]) -> str:
         for line in (f'"""{first}', *rest, '"""')
     )
     body = f'    raise NotImplementedError("call your code in {operation.name}")'
-    return "\n".join([contract(operation), *wrapped, body, ""])
+    return "\n".join([contract(operation, *["machine"] * sealed), *wrapped, body, ""])
 
 
 def _in_docstring(words: str) -> str:

@@ -7,7 +7,13 @@ from typing import TypeVar
 
 from rich.text import Text
 
-from qmlspec.conformance.render.evidence import explanation, summary, troubles
+from qmlspec.conformance.render.evidence import (
+    circuits,
+    explanation,
+    summary,
+    troubles,
+    whose_count,
+)
 from qmlspec.conformance.results.records import Report, Result
 from qmlspec.conformance.words import (
     counted,
@@ -130,8 +136,18 @@ def _unchecked(results: Sequence[Result]) -> Iterator[str]:
         yield printable(
             f"  not checked{f' on {where.pop()}' if len(where) == 1 else ''}, since {why}: {listed}"
         )
-    if any(result.growth for result in results):
-        yield "  query counts are the implementation's own word"
+    yield from _costs(results)
+
+
+def _costs(results: Sequence[Result]) -> Iterator[str]:
+    """Who counted the queries, and what ran on the machine."""
+    for whose, group in _grouped([r for r in results if r.queries], whose_count).items():
+        names = ", ".join(dict.fromkeys(result.operation for result in group))
+        start = "sealed, with queries" if group[0].sealed else "not sealed, with queries"
+        yield textwrap.fill(f"  {start} {whose}: {names}", 100, subsequent_indent="    ")
+    for name, group in _grouped([r for r in results if r.machine], lambda r: r.operation).items():
+        if used := group[0].machine:
+            yield f"  {name}: {circuits(used)}"
 
 
 def _details(report: Report, same: Sequence[Result], source: Path | None) -> Iterator[Text]:

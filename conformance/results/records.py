@@ -44,7 +44,20 @@ class Sample(Record):
     ratios: list[float]
     """Error ÷ bound of each call, in the order of their seeds. Rounding noise counts as 0."""
     queries: list[float] = []
-    """Mean metered queries a call, for each batch of calls."""
+    """Mean queries a call, for each batch of calls."""
+    usage: dict[str, list[float]] = {}
+    """The same for each field of `Circuits`, if the calls used the machine."""
+
+
+class Circuits(Record):
+    """What a call ran on the machine, on average."""
+
+    circuits: float
+    shots: float
+    qubits: int
+    """Of the widest circuit."""
+    two_qubit_gates: float
+    """Summed over the shots."""
 
 
 class Confirmation(Record):
@@ -60,7 +73,7 @@ class Confirmation(Record):
 
 
 class Growth(Record):
-    """How the median of the metered queries grew as one quantity changed."""
+    """How the median of the queries grew as one quantity changed."""
 
     quantity: str
     values: tuple[float, float]
@@ -82,6 +95,10 @@ class Witness(Record):
     input: Input
     call: str
     """The call as one would type it, with large arrays cut short."""
+    oracle: str = ""
+    """The shape of what a sealed implementation got in place of the data."""
+    tilted: bool = False
+    """Whether the misses are so rare that only tilted outcomes show them."""
     returned: str = ""
     exact: str = ""
     promised: str = ""
@@ -113,7 +130,10 @@ class Result(Record):
     samples: list[Sample] = []
     confirmations: list[Confirmation] = []
     queries: float | None = None
-    """All queries metered in those calls: the implementation's own word."""
+    """All queries in those calls: counted by the harness if `sealed`, and else self-reported."""
+    sealed: bool = False
+    """Whether the data stayed in the harness, and the implementation got oracles."""
+    machine: Circuits | None = None
     growth: list[Growth] = []
     more_calls: int | None = None
     """About how many more calls would decide an inconclusive result."""

@@ -12,6 +12,7 @@ from qmlspec.spec.case import Case
 from qmlspec.spec.catalogue import Catalogue
 from qmlspec.spec.claims import Claim, Judged
 from qmlspec.spec.operations import Operation
+from qmlspec.spec.oracles import STATE, Sealing
 from qmlspec.spec.parts import Indices, Part
 
 KEYWORDS = {"rng", "size", "meter", "machine", "qubits", "wiring"}
@@ -79,6 +80,12 @@ def _of_operation(operation: Operation[Any]) -> Iterator[str]:
             yield f"the choices of {name!r} must be a list of numbers"
     if operation.inputs is not None and not hasattr(operation.inputs, "flatmap"):
         yield "`inputs` must be a Hypothesis strategy. If it is a @composite function, call it"
+    for name, kind in operation.oracles.items():
+        given = operation.takes.get(name)
+        if not (
+            isinstance(kind, Sealing) and type(given) is Part and len(given.axes) == (kind is STATE)
+        ):
+            yield "`oracles` must map a vector to STATE, or a number to PROBABILITY or PHASE"
     if len(operation.claims) == 1:
         yield f'it has no claim. Decorate a judge with @{operation.name}.claim("its source")'
 

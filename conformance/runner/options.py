@@ -1,5 +1,6 @@
 """The settings of a run."""
 
+import functools
 import math
 import os
 from collections.abc import Sequence
@@ -13,6 +14,7 @@ from qmlspec.conformance.adapters.adapter import Bounds
 from qmlspec.conformance.data.reading import Reading
 from qmlspec.conformance.engine.effort import PROFILES
 from qmlspec.conformance.errors import UsageError
+from qmlspec.conformance.machine.noise import read_noise
 from qmlspec.conformance.runner.spec_files import Specs
 
 if TYPE_CHECKING:
@@ -36,6 +38,8 @@ class Options:
     memory: float | None = None
     """Gigabytes that an implementation may use; by default a quarter of the machine's."""
     python: str | None = None
+    noise: float | str | None = None
+    """On the machine: a depolarising probability, or an Aer noise model as "file.py:name"."""
     against: object = None
     """A second implementation, with which each must agree."""
     known: Path | None = None
@@ -75,7 +79,9 @@ class Options:
     @property
     def given(self) -> dict[str, str | float | list[str]]:
         """The data and the limits, where they are not the default: a replay needs them too."""
-        values = {name: getattr(self, name) for name in ("timeout", "memory", "data", "mnist")}
+        values = {
+            name: getattr(self, name) for name in ("timeout", "memory", "noise", "data", "mnist")
+        }
         given: dict[str, str | float | list[str]] = {}
         for name, value in (values | asdict(self.reading)).items():
             if isinstance(value, Path | str):
@@ -84,8 +90,10 @@ class Options:
                 given[name] = list(value) if isinstance(value, tuple) else value
         return given
 
-    @property
+    @functools.cached_property
     def bounds(self) -> Bounds:
-        """What one call may spend."""
+        """What one call may spend, and the machine's noise."""
         memory = self.memory * 2**30 if self.memory else psutil.virtual_memory().total / 4
-        return Bounds(self.timeout, memory)
+        return Bounds(
+            self.timeout, memory, None if self.noise is None else read_noise(str(self.noise))
+        )

@@ -1,7 +1,7 @@
 """From what was asked to the tasks that answer it."""
 
 import itertools
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -12,6 +12,7 @@ from qmlspec.conformance.engine.decide import sharing_calls
 from qmlspec.conformance.engine.finding import Finding
 from qmlspec.conformance.engine.witness import from_input
 from qmlspec.conformance.errors import UsageError, did_you_mean
+from qmlspec.conformance.machine.noise import Noise, require_circuits
 from qmlspec.conformance.results.known import KnownFailures, read_known
 from qmlspec.conformance.results.records import Provenance, Result
 from qmlspec.conformance.runner.options import Options
@@ -19,7 +20,7 @@ from qmlspec.conformance.runner.spec_files import SpecFile, catalogue_of
 from qmlspec.conformance.runner.task import Done, Task
 from qmlspec.conformance.runner.workloads import choose_workloads
 from qmlspec.spec.catalogue import Catalogue
-from qmlspec.spec.claims import Claim, Cost
+from qmlspec.spec.claims import Claim
 
 
 @dataclass
@@ -65,6 +66,7 @@ def make_plan(
     plan = Plan(_known_failures(options.known, catalogue))
     implementations = dict.fromkeys(filter(None, itertools.chain(*pairs)))
     adapters = {each: _load(each, plan, catalogue, options) for each in implementations}
+    plan.notices += _about_the_machine(adapters.values(), options.bounds.noise)
     workloads = choose_workloads(options, plan.notices)
     for (implementation, rival), operation in itertools.product(pairs, catalogue.values()):
         for claims in sharing_calls(operation):
@@ -111,6 +113,25 @@ def _load(
     return adapter
 
 
+def _about_the_machine(adapters: Iterable[Adapter], noise: Noise | None) -> list[str]:
+    uses = {
+        f"{name} of {adapter.name}": "machine" in function.keywords
+        for adapter in adapters
+        for name, function in adapter.functions.items()
+    }
+    if any(uses.values()):
+        require_circuits()
+    elif noise:
+        raise UsageError(
+            "--noise acts on the machine, and no function declares the keyword `machine`"
+        )
+    if not noise:
+        return []
+    spared = ", ".join(name for name, used in uses.items() if not used)
+    notice = f"circuits ran under the noise {noise} (digest {noise.digest})"
+    return [f"{notice}; these use no machine, and had none: {spared}" if spared else notice]
+
+
 def _known_failures(path: Path | None, catalogue: Catalogue) -> KnownFailures:
     known = read_known(path) if path else KnownFailures()
     for entry in known.failures:
@@ -127,5 +148,6 @@ def _lacking(claim: Claim, adapters: Sequence[Adapter]) -> str:
     for adapter in adapters:
         if claim.operation not in adapter.functions:
             return f"{adapter.name} has no {claim.operation}"
-    metered = "meter" in adapters[0].functions[claim.operation].keywords
-    return "it declares no `meter`" if isinstance(claim, Cost) and not metered else ""
+    adapter, name = adapters[0], claim.operation
+    counted = name in adapter.sealed or "meter" in adapter.functions[name].keywords
+    return "it declares no `meter`" if claim.kind == "cost" and not counted else ""

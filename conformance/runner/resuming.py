@@ -18,7 +18,7 @@ def resume(run: Run, earlier: Report) -> None:
     for name in now.implementations:
         _refuse_changes(run, earlier, name)
     if not set(run.plan.notices) <= set(earlier.notices):
-        raise UsageError("cannot resume: the saved run had other data")
+        raise UsageError("cannot resume: the saved run had other data or other noise")
     done = {
         (r.implementation, r.against, r.claim, r.workload): r for r in earlier.results if r.finished
     }

@@ -40,6 +40,7 @@ def check(*implementations: object, **options: Any) -> Report:
     against: a second implementation, with which each must agree.
     known, baseline: a known-failures file, and an earlier report.
     data, mnist: a table (with drop, header, separator, decimal, missing, sheet), and full MNIST.
+    noise: on the machine, a depolarising probability or an Aer noise model as "file.py:name".
     jobs, scheduler: how many processes to use, or the address of a Dask cluster.
     timeout, memory, python: what a call may spend, and the adapter's interpreter.
 

@@ -15,6 +15,7 @@ from qmlspec.conformance.engine.caller import Caller, OutOfPatienceError
 from qmlspec.conformance.engine.decide import decide
 from qmlspec.conformance.engine.effort import effort
 from qmlspec.conformance.engine.finding import Finding
+from qmlspec.conformance.engine.margins import per_call
 from qmlspec.conformance.engine.trial import Trial
 from qmlspec.conformance.engine.witness import error_finding
 from qmlspec.conformance.inputs.builder import InputBuilder, derive
@@ -81,6 +82,9 @@ class Task:
             "restricted": bool(caller.declined or caller.limits),
             "limits": {key: str(allowed) for key, allowed in caller.limits.items()},
             "queries": caller.queries or None,
+            "sealed": caller.sealed,
+            "machine": per_call(caller.usage, caller.answered) if caller.usage.circuits else None,
+            "notes": [*finding.notes, *_false_accounting(caller)],
         }
         return result.model_copy(update=counted)
 
@@ -103,11 +107,14 @@ class Task:
                 stack.enter_context(borrowed(implementation, self.bounds, catalogue))
                 for implementation in self.implementations
             ]
+            if any(self.operation in adapter.sealed for adapter in adapters):
+                operation = operation.sealed
             caller = Caller(
                 operation, claims, adapters[0], adapters[-1], derive(self._seed, "calls")
             )
             workload = load_workload(self.workload)
-            yield caller, InputBuilder(operation, workload, caller.limits, caller.takes)
+            limits = caller.limits.for_building(operation)
+            yield caller, InputBuilder(operation, workload, limits, caller.takes)
 
     @property
     def _seed(self) -> int:
@@ -133,6 +140,12 @@ class Task:
             found = decide(caller, inputs, budget, self._seed, self.excuses)
             used = {each.name: each.dependencies() for each in {caller.adapter, caller.second}}
         return Done([self.result(c.name, finding, caller) for c, finding in found.items()], used)
+
+
+def _false_accounting(caller: Caller) -> Iterator[str]:
+    if caller.sealed and 0 < caller.metered < 0.9 * caller.queries:
+        share = caller.metered / caller.queries
+        yield f"`meter` was told {share:.1g} times the queries that were counted, and is ignored"
 
 
 @functools.cache

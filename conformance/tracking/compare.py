@@ -100,6 +100,8 @@ def _notes(old: Report, new: Report, renamed: dict[str, str]) -> Iterator[str]:
             f"The corpus changed from version {old.corpus} to {new.corpus}: errors and queries"
             " are compared only on the inputs that both have."
         )
+    if (was := old.options.get("noise", "none")) != (now := new.options.get("noise", "none")):
+        yield f"The machine's noise changed from {was} to {now}."
     if old.profile != new.profile:
         yield (
             f"The profile changed from {old.profile} to {new.profile}: errors and queries are"

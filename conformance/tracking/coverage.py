@@ -12,6 +12,10 @@ def lost_coverage(old: Result, new: Result, *, same_corpus: bool) -> str | None:
     ]
     if narrower:
         return "; ".join(narrower)
+    if old.sealed and not new.sealed and new.calls:
+        return "no longer sealed"
+    if old.machine and not new.machine and not new.broken and new.calls:
+        return "no longer runs on the machine"
     if new.restricted and not old.restricted:
         return "restricted to some inputs"
     if same_corpus and _ran_the_corpus(new) and len(new.samples) < len(old.samples):

@@ -42,6 +42,8 @@ class Columns(Record):
     """Error ÷ bound of all calls, for the results that have misses. Version 0.1.0 left it out."""
     misses: Levels | None = None
     """The share of calls that missed, for the same results."""
+    sealed: list[bool] | None = None
+    """Whether the harness counted the queries. In version 0.1.0 it never did."""
 
     @model_validator(mode="after")
     def _equally_long(self) -> Self:
@@ -77,6 +79,7 @@ def summarise(report: Report) -> Entry:
     ]
     columns = Columns(
         **{name: [getattr(result, name) for result in results] for name in copied},
+        sealed=[result.sealed for result in results],
         basis=[_basis(report, result) for result in results],
         largest=[None if top is None else _rounded(top) for top in largest],
         errors=_levels([[row[row <= 1] for row in rows] for rows in ratios]),
@@ -96,8 +99,14 @@ def fingerprint(content: bytes) -> str:
 
 def _basis(report: Report, result: Result) -> str:
     promise = report.claims.get(result.claim)
+    machine = ["sealed"] * result.sealed
+    machine += (
+        [str(report.options["noise"])] if result.machine and "noise" in report.options else []
+    )
     inputs = sorted(sample.input for sample in result.samples)
-    return fingerprint(ascii([report.corpus, promise and promise.statement, inputs]).encode())
+    return fingerprint(
+        ascii([report.corpus, promise and promise.statement, inputs, *machine]).encode()
+    )
 
 
 def _levels(results: Sequence[Rows], *, ranked: bool = False) -> Levels:

@@ -5,16 +5,19 @@ from typing import Any
 
 import pandas as pd
 
-from qmlspec.conformance.results.records import Report, Result
+from qmlspec.conformance.results.records import Circuits, Report, Result
 from qmlspec.conformance.results.storage import read_report
 from qmlspec.conformance.tracking.changes import as_row, mean
 from qmlspec.conformance.tracking.history import read_history, stacked_columns
 
 _PLAIN = (
     *("implementation", "against", "operation", "claim", "workload", "verdict", "message"),
-    *("calls", "inputs", "declined", "restricted", "known", "finished"),
+    *("calls", "inputs", "declined", "restricted", "known", "finished", "sealed"),
 )
-_FIGURES = ("mean", "median", "ninetieth", "largest", "miss_rate", "miss_rate_upper", "queries")
+_FIGURES = (
+    *("mean", "median", "ninetieth", "largest", "miss_rate", "miss_rate_upper", "queries"),
+    *Circuits.model_fields,
+)
 _OF_A_RUN = ("created", "commit", "seed", "profile", "corpus", "versions")
 
 
@@ -42,6 +45,7 @@ def _row(result: Result) -> dict[str, Any]:
     row = {name: getattr(result, name) for name in (*_PLAIN, "queries")}
     if ratios := [as_row(sample.ratios) for sample in result.samples if sample.ratios]:
         row["mean"] = mean(ratios)
+    row |= result.machine.model_dump() if result.machine else {}
     if margin := result.margin:
         row |= {"median": margin.median.value, "ninetieth": margin.ninetieth.value}
         row |= {"largest": margin.largest}

@@ -81,6 +81,8 @@ def stacked_columns(history: list[RecordedRun]) -> dict[str, NDArray[Any]]:
     columns: dict[str, NDArray[Any]] = {"run": np.arange(1, len(history) + 1).repeat(lengths)}
     columns |= {name: _stacked(tables, name, object) for name in (*NAMES, "verdict", "basis")}
     columns["largest"] = _stacked(tables, "largest", float)
+    seals = (table.sealed or [False] * len(table.claim) for table in tables)
+    columns["sealed"] = np.array(list(chain.from_iterable(seals)), dtype=bool)
     stored = {"hits": "errors", "errors": "all_errors", "misses": "misses", "queries": "queries"}
     for quantity, field in stored.items():
         levels = [getattr(table, field) or _unknown(len(table.claim)) for table in tables]

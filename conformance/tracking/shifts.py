@@ -3,16 +3,15 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
 
 import numpy as np
 
-from qmlspec.conformance.results.records import Result
+from qmlspec.conformance.results.records import Circuits, Result
 from qmlspec.conformance.tracking import changes, pairs
 from qmlspec.conformance.tracking.changes import Change, Rows
 from qmlspec.conformance.tracking.pairs import FlipTest
 
-Quantity = Literal["error ÷ bound", "queries"]
+ERRORS = "error ÷ bound"
 FALSE_ALARM = 1e-6
 _SHARE_FOR_SINGLE_INPUTS = 0.05
 _CLEAR = 3
@@ -24,7 +23,7 @@ class Measurement:
     """One quantity of one result, on the calls that both reports have."""
 
     result: Result
-    quantity: Quantity
+    quantity: str
     old: Rows
     new: Rows
     sizes: list[FlipTest]
@@ -60,13 +59,16 @@ class Shift:
 
 
 def measurements(old: Result, new: Result) -> Iterator[Measurement]:
-    """The errors and the queries, where both results have them."""
+    """The errors, the queries and the use of the machine, where both results have them."""
     earlier = {sample.input: sample for sample in old.samples}
     shared = [(earlier[sample.input], sample) for sample in new.samples if sample.input in earlier]
     if ratios := [(a.ratios, b.ratios) for a, b in shared if a.ratios and b.ratios]:
-        yield _measurement(new, "error ÷ bound", ratios)
+        yield _measurement(new, ERRORS, ratios)
     if queries := [(a.queries, b.queries) for a, b in shared if a.queries and b.queries]:
-        yield _measurement(new, "queries", queries)
+        yield _measurement(new, f"{'counted' if new.sealed else 'self-reported'} queries", queries)
+    for name in Circuits.model_fields:
+        if used := [(a.usage[name], b.usage[name]) for a, b in shared if a.usage and b.usage]:
+            yield _measurement(new, name.replace("two_qubit_", "two-qubit "), used)
 
 
 def shifts(measured: Sequence[Measurement]) -> list[Shift]:
@@ -84,14 +86,14 @@ def shifts(measured: Sequence[Measurement]) -> list[Shift]:
 
 
 def _measurement(
-    result: Result, quantity: Quantity, series: list[tuple[list[float], list[float]]]
+    result: Result, quantity: str, series: list[tuple[list[float], list[float]]]
 ) -> Measurement:
     before = [changes.as_row(a[: len(b)]) for a, b in series]
     after = [changes.as_row(b[: len(a)]) for a, b in series]
-    old, new = pairs.paired(before, after, floor=0 if quantity == "queries" else pairs.NOISE)
+    old, new = pairs.paired(before, after, floor=pairs.NOISE if quantity == ERRORS else 0)
     sizes, misses = [FlipTest(old, new, pairs.by_size), FlipTest(old, new, pairs.by_rank)], []
     inside = np.maximum(old, new) <= 1
-    if quantity != "queries" and not inside.all():
+    if quantity == ERRORS and not inside.all():
         (size, rank), excess = sizes, FlipTest(old, new, pairs.by_excess)
         misses = [FlipTest(old, new, pairs.by_miss), excess]
         # Hits and misses drown one another, so each is also tested apart. But apart, large hits

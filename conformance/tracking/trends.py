@@ -113,7 +113,9 @@ def _told(own: Series) -> Iterator[tuple[Move, str]]:
             if move.rose and not told and not _from_mended_misses(own, move):
                 yield move, _describe("hits", move) + _caveat(own, move)
         yield from ((move, _describe("misses", move)) for move in shares if move.rose)
-    yield from ((move, _describe("queries", move)) for move in _moves(own, "queries"))
+    for move in _moves(own, "queries"):
+        counted = own["sealed"][own["run"] - 1 == move.at].any()
+        yield move, f"{_describe('queries', move)} ({'counted' if counted else 'self-reported'})"
 
 
 def _moves(own: Series, quantity: str) -> list[Move]:

@@ -145,7 +145,7 @@ def test_keywords_arrive_only_where_declared(adapter):
             return a
         def phase(phi, size, meter):
             assert type(size) is int
-            meter(size)
+            meter(1e9 * size)
             return [phi] * size
         def slow_features(X, labels, k):
             from qmlspec.reference import slow_features
@@ -157,7 +157,7 @@ def test_keywords_arrive_only_where_declared(adapter):
     found = results(name)
     assert {r.verdict for r in found.values()} == {"pass"}
     assert "softmax.value" not in found
-    assert found["phase.circular_error"].queries == found["phase.circular_error"].calls
+    assert found["phase.circular_error"].queries == 1e9 * found["phase.circular_error"].calls
 
 
 @pytest.mark.parametrize(
@@ -171,7 +171,7 @@ def test_keywords_arrive_only_where_declared(adapter):
 def test_cost_claims(adapter, queries, broken):
     name = adapter(f"def amplitude(a, *, epsilon, failure, rng, meter): meter({queries}); return a")
     found = results(name, pattern="amplitude.cost")
-    assert len(found) == 2
+    assert len(found) == 3
     assert {claim for claim, result in found.items() if result.verdict != "pass"} == broken
 
 
