@@ -3,7 +3,8 @@
     python ci/benchmarks/machine.py [--cpu]
 
 The machine's time has both ends of the wire in it, with JSON each way. Qiskit's has none of the
-binding. "New" empties the machine's caches before each run of an algorithm, and "seen" does not.
+binding. Before each run of an algorithm, "new" makes the machine forget every circuit, matrix and
+law, and "seen" does not. Both keep how each standard gate compiles, which a process learns once.
 """
 
 import json

@@ -22,7 +22,7 @@ STANDARD = {
 
 _CONTROLLED = ("h", "rx", "ry", "rz", "s", "sdg", "sx")  # with one control, also standard gates
 _ANGLES = ParameterVector("angle", 4)
-_COMPILED: Cache[Any] = Cache(30, lambda circuit: 100 * len(circuit))
+_MATRICES: Cache[Any] = Cache(30, lambda circuit: 100 * len(circuit))
 
 
 def qiskit_gate(gate: Gate, angles: Any) -> Any:
@@ -35,21 +35,27 @@ def qiskit_gate(gate: Gate, angles: Any) -> Any:
 
 def compiled(gate: Gate, controls: int, inverse: bool, basis: tuple[str, ...]) -> Any:
     """The gate as a circuit in the basis, its controls first. Bind it with `bind`."""
-
-    def compute() -> Any:
-        base = qiskit_gate(gate, _ANGLES[: len(gate.angles)])
-        circuit = QuantumCircuit(len(gate.qubits))
-        circuit.append(base.inverse() if inverse else base, circuit.qubits)
-        return _translate(_control(circuit, controls) if controls else circuit, basis)
-
-    return _COMPILED.get(
-        (gate.name, hashlib.blake2b(gate.matrix).digest(), controls, inverse, basis), compute
-    )
+    if not gate.matrix:
+        return _standard(gate.name, controls, inverse, basis)
+    key = hashlib.blake2b(gate.matrix).digest(), controls, inverse, basis
+    return _MATRICES.get(key, lambda: _compile(qiskit_gate(gate, ()), controls, inverse, basis))
 
 
 def bind(circuit: Any, angles: tuple[float, ...]) -> Any:
     """A compiled gate with its angles."""
     return circuit.assign_parameters(dict(zip(_ANGLES, angles, strict=False)), strict=False)
+
+
+@functools.lru_cache(1024)
+def _standard(name: str, controls: int, inverse: bool, basis: tuple[str, ...]) -> Any:
+    gate = STANDARD[name]
+    return _compile(gate.base_class(*_ANGLES[: len(gate.params)]), controls, inverse, basis)
+
+
+def _compile(gate: Any, controls: int, inverse: bool, basis: tuple[str, ...]) -> Any:
+    circuit = QuantumCircuit(gate.num_qubits)
+    circuit.append(gate.inverse() if inverse else gate, circuit.qubits)
+    return _translate(_control(circuit, controls) if controls else circuit, basis)
 
 
 def _translate(circuit: Any, basis: tuple[str, ...]) -> Any:
@@ -65,7 +71,7 @@ def _translate(circuit: Any, basis: tuple[str, ...]) -> Any:
 
 
 def _control(circuit: Any, count: int) -> Any:
-    """One gate under controls. Qiskit's own way needs bound angles for three or more."""
+    """One gate under controls. Qiskit's general way varies with the angles and the version."""
     gate = circuit.data[0].operation
     found = QuantumCircuit(count + circuit.num_qubits)
     controls, targets = found.qubits[:count], found.qubits[count:]

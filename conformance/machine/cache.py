@@ -42,6 +42,6 @@ class Cache(Generic[T]):
 
 
 def forget() -> None:
-    """Empty every cache, to measure the machine on circuits that it has not seen."""
+    """Empty these caches, to measure the machine on circuits and inputs that it has not seen."""
     for clear in _ALL:
         clear()

@@ -82,8 +82,10 @@ class _Translator:
         match node:
             case ast.QuantumGate() | ast.QuantumPhase():
                 return apply(self.nodes, node, scope)
-            case ast.QuantumMeasurementStatement(target=None):
-                qubits = scope.indices(node.measure.qubit, "qubits")
+            case ast.QuantumMeasurementStatement(
+                measure=ast.QuantumMeasurement(qubit=operand), target=None
+            ):
+                qubits = scope.indices(operand, "qubits")
                 return self.assign(self.variable(len(qubits)), node.measure, scope)
             case ast.QuantumMeasurementStatement():
                 return self.assign(scope.indices(node.target, "bits"), node.measure, scope)

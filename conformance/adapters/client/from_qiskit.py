@@ -27,6 +27,7 @@ from .nodes import Nodes
 from .oracle import SECRET
 from .qiskit_control import CONTROL_FLOW, ControlFlow
 
+_QISKIT_1 = hasattr(Gate, "c_if")
 _STANDARD = {
     gate.base_class for gate in get_standard_gate_name_mapping().values() if isinstance(gate, Gate)
 }
@@ -58,14 +59,18 @@ class _Encoder:
             found.append(add("gate", "global_phase", (), (self.angle(circuit.global_phase),)))
         for step in circuit.data:
             places = tuple([qubit_at[qubit] for qubit in step.qubits])
-            if _is_standard(step):  # most steps, and no Python object is built for them
+            if not _QISKIT_1 and step.is_standard_gate():  # no Python object is built for these
                 found.append(add("gate", step.name, places, tuple(map(self.angle, step.params))))
+                continue
+            op, bits = step.operation, [clbit_at[clbit] for clbit in step.clbits]
+            if isinstance(op, CONTROL_FLOW):
+                found += self.control_flow.encode(op, places, bits, clbit_at)
+            elif _QISKIT_1 and getattr(op, "_condition", None):  # from `c_if`
+                condition = self.control_flow.expression(op._condition, clbit_at)
+                then = self.nodes.block(self.operation(op, places, bits))
+                found.append(add("if", ((condition, then),)))
             else:
-                bits = [clbit_at[clbit] for clbit in step.clbits]
-                if isinstance(step.operation, CONTROL_FLOW):
-                    found += self.control_flow.encode(step.operation, places, bits, clbit_at)
-                else:
-                    found += self.operation(step.operation, places, bits)
+                found += self.operation(op, places, bits)
         return found
 
     def operation(self, op: Any, qubits: tuple[int, ...], clbits: Sequence[int] = ()) -> list[int]:
@@ -120,11 +125,6 @@ class _Encoder:
         if angle not in self.angles:
             self.angles[angle] = _linear(angle)
         return self.angles[angle]
-
-
-def _is_standard(step: Any) -> bool:
-    """False under a Qiskit too old to say, which then takes the slower way."""
-    return hasattr(step, "is_standard_gate") and bool(step.is_standard_gate())
 
 
 def _counts_badly(gate: Any) -> bool:

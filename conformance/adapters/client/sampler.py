@@ -22,6 +22,8 @@ from .from_qiskit import encode
 from .link import Link, bit_table
 from .oracle import SECRET
 
+_NO_BINDINGS = BindingsArray()
+
 
 class Sampler(BaseSamplerV2):  # type: ignore[misc]
     """A pub's values bind the circuit's own parameters, in their order, and skip the secrets."""
@@ -61,22 +63,11 @@ def _parts(pub: Any, shots: int) -> tuple[Any, Any, int]:
     pub = (pub,) if isinstance(pub, QuantumCircuit) else tuple(pub)
     if not 1 <= len(pub) <= 3 or not isinstance(pub[0], QuantumCircuit):
         raise ValueError("a pub is a circuit, or (circuit, values), or (circuit, values, shots)")
-    circuit, values, own_shots = (*pub, None, None)[:3]
-    own = tuple(p for p in circuit.parameters if not p.name.startswith(SECRET))
-    if values is None:
-        bindings = _NO_BINDINGS
-    else:
-        named = isinstance(values, (Mapping, BindingsArray))
-        bindings = BindingsArray.coerce(values if named else {own: values})
-    if bindings.num_parameters != len(own):
-        raise ValueError(
-            f"the circuit has {len(own)} parameter(s) besides the secrets, and the pub has "
-            f"values for {bindings.num_parameters}"
-        )
+    circuit, (values, own_shots) = pub[0], (*pub[1:], None, None)[:2]
+    if values is not None and not isinstance(values, (Mapping, BindingsArray)):
+        values = {tuple(p for p in circuit.parameters if not p.name.startswith(SECRET)): values}
+    bindings = _NO_BINDINGS if values is None else BindingsArray.coerce(values)
     return circuit, bindings, shots if own_shots is None else own_shots
-
-
-_NO_BINDINGS = BindingsArray()
 
 
 def _bound(circuit: Any, bindings: Any, place: tuple[int, ...]) -> Any:

@@ -15,6 +15,7 @@ from qiskit.primitives import BackendSamplerV2, BaseSamplerV2, StatevectorSample
 from qiskit.providers import BackendV2
 
 from qmlspec.conformance.adapters.client import Machine
+from qmlspec.conformance.machine.errors import CircuitError
 from qmlspec.conformance.machine.oracles import Wiring, amplitude_oracle, phase_oracle
 
 pytestmark = pytest.mark.filterwarnings("ignore::DeprecationWarning")
@@ -116,7 +117,7 @@ def test_own_parameters_are_bound_beside_the_secrets(connect):
     circuit.measure_all()
     [result] = wire.machine.sampler(9).run([(circuit, [[np.pi / 2], [-np.pi / 2]])]).result()
     assert [result.data.meas.get_counts(i) for i in range(2)] == [{"111": 9}, {"011": 9}]
-    with pytest.raises(ValueError, match="1 parameter"):
+    with pytest.raises(CircuitError, match="'turn' is unbound"):
         wire.machine.sampler().run([circuit])
 
 

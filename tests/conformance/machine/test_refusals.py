@@ -2,6 +2,7 @@
 
 import pytest
 
+from qmlspec.conformance.machine import limits
 from qmlspec.conformance.machine.errors import CircuitError
 from qmlspec.conformance.machine.oracles import Wiring, amplitude_oracle
 from qmlspec.conformance.machine.usage import Usage
@@ -77,7 +78,8 @@ REFUSED = [
 
 
 @pytest.mark.parametrize(("request_", "cause"), REFUSED, ids=[cause for _, cause in REFUSED])
-def test_refusals(connect, capsys, request_, cause):
+def test_refusals(connect, capsys, monkeypatch, request_, cause):
+    monkeypatch.setattr(limits, "BRANCHES", limits.EXACT_BRANCHES)  # to reach it sooner
     computer = connect(a=amplitude_oracle(0.3, Wiring(1, 0))).computer
     with pytest.raises(CircuitError, match=cause):
         computer.answer(request_)
