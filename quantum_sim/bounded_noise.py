@@ -23,14 +23,8 @@ from qmlspec.reference.kmeans import means as cluster_means
 from qmlspec.reference.nearest import Ranking, rows_and_centroids, squared_lengths, sweep
 from qmlspec.spec.arrays import Array, Rng
 
-__all__ = [
-    "amplitude", "bernoulli_em_step", "canonical_amplitude", "em_fit", "em_step",
-    "frobenius_label", "inner_product", "kmeans_fit", "kmeans_next_seed", "kmeans_step",
-    "log_determinant", "mean_log_likelihood", "multiply", "phase", "poisson_em_step",
-    "prepare_matrix_state", "prepare_state", "responsibilities", "singular_values",
-    "slow_features", "softmax", "solve", "squared_distance", "squared_distance_relative",
-    "tomography", "tomography_max",
-]  # fmt: skip
+__all__ = ["canonical_amplitude"]
+"""`_adapter` adds the rest."""
 
 Answer = TypeVar("Answer")
 Model = tuple[Array, ...]
@@ -60,6 +54,7 @@ def _adapter(function: Callable[..., Answer]) -> Callable[..., Answer]:
     vars(operation)["__signature__"] = signature.replace(parameters=own + added)
     claim = f"`{function.__name__}` of the reference, with errors near their bounds."
     operation.__doc__ = function.__doc__ or claim
+    __all__.append(function.__name__)
     return documented(operation)
 
 

@@ -3,7 +3,8 @@
     python ci/faults/audit.py [LABEL ...]
 
 prints an input on which each fault breaks its promise by more than the harness may overlook, and
-checks that no correct implementation does on any of those inputs.
+checks that no correct implementation does on any of those inputs. A sealed entry runs on the
+machine, and a sealed fault must break the claim that it names.
 """
 
 import contextlib
@@ -11,11 +12,13 @@ import inspect
 import io
 import itertools
 import sys
+from collections import Counter
 
 import numpy as np
 from corpus import CORPUS
 from entries import WITNESSES
 from scipy.stats import binom
+from sealed_calls import call_sealed, sealed_cases, sent_oracles, wired
 
 from qmlspec.spec.catalogue import OPERATIONS
 from qmlspec.spec.claims import Cost, Judged, Law, Rate
@@ -25,12 +28,14 @@ from qmlspec.spec.outcomes import Drawn
 DOUBT = 1e-9
 PRECISIONS = (1e-4, 3e-3, 0.01, 0.07, 0.1, 0.3)
 FAILURES = (1e-6, 0.01, 0.1, 0.3)
-CHOICES = 5
-"""How many of a setting's values are tried."""
+CHOICES = 3
+"""How many of a setting's likeliest values are tried."""
 
 
 def draw(entry, case, rng, count):
     """`count` answers, stacked as the judges take them, and the queries metered for each."""
+    if entry.sealed:
+        return call_sealed(entry, case, rng, count)
     function = getattr(entry.adapter, entry.operation)
     declared = inspect.signature(function).parameters
     takes_all = any(parameter.kind is parameter.VAR_KEYWORD for parameter in declared.values())
@@ -89,7 +94,15 @@ def takes(entry, case):
         for key, limit in limits_of(entry).items()
     )
     accepts = getattr(entry.adapter, "accepts", lambda *_, **__: True)
-    return limits.admit(case) and accepts(entry.operation, *case.data.values(), **case.settings)
+    if not limits.admit(case):
+        return False
+    data = sent_oracles(case) if entry.sealed else case.data.values()
+    return accepts(entry.operation, *data, **case.settings)
+
+
+def _sought(entry, claim):
+    """Whether a breach of this claim would be the entry's witness."""
+    return entry.breaks in ("", claim.name.rpartition(".")[2])
 
 
 def law_distance(outcome):
@@ -109,6 +122,8 @@ def _breach(entry, case, rng, factor, beyond):
             return "finite: not finite"
         suspect = False
         for claim, outcome in findings:
+            if not _sought(entry, claim):
+                continue
             if isinstance(outcome, Drawn):
                 distance, slack = law_distance(outcome)
                 if distance - slack > outcome.distance + beyond:
@@ -126,20 +141,22 @@ def _breach(entry, case, rng, factor, beyond):
 
 def _overspending(entry, case, rng):
     for claim in case.operation.claims:
-        if isinstance(claim, Cost):
-            window = claim.windows[0]
+        if not isinstance(claim, Cost) or not _sought(entry, claim):
+            continue
+        for window in claim.windows:
             ends = [claim.apply(case, value) for value in window]
             if all(end and takes(entry, end) for end in ends):
                 cheap, dear = (draw(entry, end, rng, 30)[1] for end in ends)
                 if dear > cheap * claim.allowed(*window):
                     return f"{claim.name}: grows {dear / cheap:.3g} times"
+                break
     return None
 
 
 def witness_cases(name):
     """The witnesses, at every setting that keeps them inside the domain."""
     operation = OPERATIONS[name]
-    others = {key: sorted(set(values))[:CHOICES] for key, values in operation.choices.items()}
+    others = {key: dict(Counter(v).most_common(CHOICES)) for key, v in operation.choices.items()}
     others |= {"failure": FAILURES} if operation.may_fail else {}
     for precision, data in itertools.product(
         PRECISIONS[: 6 * bool(operation.precisions) or 1], WITNESSES[name]
@@ -152,15 +169,28 @@ def witness_cases(name):
                 yield case
 
 
+def _rare_witness(entry):
+    """The binomial law stands for the calls. The entry's docstring must give its figure."""
+    operation, rare = OPERATIONS[entry.operation].sealed, entry.rare
+    case, rate = wired(operation, rare.data, 1, 0, epsilon=rare.epsilon, failure=1e-9), rare.rate()
+    shown = operation.admits(case) and takes(entry, case) and rate > 2 * case.failure
+    if shown and f"{rate:.1e}" in entry.description:
+        return case, f"{entry.breaks}: {rate:.1e} of calls miss"
+    return None
+
+
 def witness(entry, seed=0):
     """An input on which a promise is broken, and how; None if there is none. For a fault, it is
     broken by enough to demand a `fail`; for a correct implementation, by anything at all."""
+    if entry.rare:
+        return _rare_witness(entry)
     rng = np.random.default_rng(seed)
     margins = (1, 0.03) if entry.conforms else (2, 0.1)
     metered = "meter" in inspect.signature(getattr(entry.adapter, entry.operation)).parameters
-    for case in witness_cases(entry.operation):
+    name = entry.operation
+    for case in sealed_cases(OPERATIONS[name].sealed) if entry.sealed else witness_cases(name):
         if takes(entry, case):
-            found = metered and _overspending(entry, case, rng)
+            found = (metered or entry.sealed) and _overspending(entry, case, rng)
             if found := found or _breach(entry, case, rng, *margins):
                 return case, found
     return None

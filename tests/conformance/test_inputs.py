@@ -90,4 +90,5 @@ def test_the_corpus_is_the_one_that_its_file_of_inputs_states(name):
         budget = effort("quick", operation, [operation.finite], synthetic=workload == "synthetic")
         prints += map(fingerprint, inputs(name, workload).corpus(budget.corpus, budget.corpus_work))
     # For an operation that was released, a new digest needs a new CORPUS_VERSION and baseline.
-    assert generator_of(operation).corpus == f"{derive(prints):012x}"
+    digest = f"{derive(prints):012x}"
+    assert generator_of(operation).corpus == digest, f'its `builds` needs corpus="{digest}"'

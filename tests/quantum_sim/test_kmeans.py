@@ -20,6 +20,7 @@ from sklearn.utils.estimator_checks import parametrize_with_checks
 from threadpoolctl import threadpool_limits
 
 from qmlspec import quantum_sim, reference
+from qmlspec.conformance import cases
 from qmlspec.quantum_sim import QMeans, kmeans_fit, kmeans_step
 from qmlspec.reference import KMeans
 from qmlspec.reference.kmeans import PATIENCE, iterate
@@ -28,6 +29,13 @@ SURE = 1e-14
 both_packages = pytest.mark.parametrize("package", [reference, quantum_sim])
 both_estimators = pytest.mark.parametrize("kind", [KMeans, QMeans])
 coordinates = st.integers(-2, 2).map(float) | st.floats(-4, 4)
+# The simulator also takes rows that the domain leaves out, such as all zeros or subnormal ones.
+unscaled = st.builds(
+    lambda points, k, delta: (points[k:], points[:k], delta),
+    arrays(np.float64, st.tuples(st.integers(5, 16), st.integers(1, 4)), elements=coordinates),
+    st.integers(1, 4),
+    st.sampled_from([0.5, 1e-2, 1e-4]),
+)
 
 
 def assert_within_bounds(V, start, delta, labels, centroids):
@@ -40,13 +48,9 @@ def assert_within_bounds(V, start, delta, labels, centroids):
 
 @pytest.mark.filterwarnings("error")
 @settings(derandomize=True, deadline=None, max_examples=150)
-@given(
-    arrays(np.float64, st.tuples(st.integers(5, 16), st.integers(1, 4)), elements=coordinates),
-    st.integers(1, 4),
-    st.sampled_from([0.5, 1e-2, 1e-4]),
-)
-def test_a_step_keeps_its_bounds(points, k, delta):
-    V, start = points[k:], points[:k]
+@given(cases("kmeans_step", work=500).map(lambda c: (c.V, c.centroids, c.delta)) | unscaled)
+def test_a_step_keeps_its_bounds(problem):
+    V, start, delta = problem
     for result in zip(*kmeans_step(V, start, delta=delta, failure=SURE, size=5), strict=True):
         assert_within_bounds(V, start, delta, *result)
 

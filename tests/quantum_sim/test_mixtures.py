@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from threadpoolctl import threadpool_limits
 
 from qmlspec import quantum_sim, reference
+from qmlspec.conformance import cases
 from qmlspec.quantum_sim.device import Device
 from qmlspec.quantum_sim.log_densities import LogDensities
 from qmlspec.quantum_sim.mixtures import step
@@ -30,7 +31,12 @@ def problem(seed=0, n=30, d=3, k=2, spread=1.0, first_weight=1.0):
     return V, weights / weights.sum(), means, roots @ roots.mT
 
 
-problems = st.builds(
+def data(name):
+    return cases(name, work=500).map(lambda case: tuple(case.data.values()))
+
+
+# The second kind goes beyond the domain: tighter components, on rows that are not normalised.
+problems = data("em_step") | st.builds(
     problem,
     st.integers(0, 2**32),
     st.sampled_from([1, 2, 40]),
@@ -80,17 +86,26 @@ def test_responsibilities_and_likelihood_keep_theirs(case, epsilon, name):
 
 
 @seeded
-@given(st.integers(0, 2**32), precisions, st.sampled_from([0, 0.3, 1]), st.booleans())
-def test_counts_and_bits_keep_theirs(seed, delta, density, bits):
-    rng = np.random.default_rng(seed)
-    V = rng.binomial(1 if bits else 9, density, (20, 4))
-    case = V, [0.3, 0, 0.7], rng.choice([1e-6, 0.3, 0.5, 0.999], (3, 4))
-    name = "bernoulli_em_step" if bits else "poisson_em_step"
+@given(cases("poisson_em_step", work=1000) | cases("bernoulli_em_step", work=1000))
+def test_counts_and_bits_keep_theirs(case):
+    assert_family_within(case.operation.name, case.data.values(), case.delta_theta, case.delta_mu)
+
+
+@pytest.mark.parametrize("delta", [0.5, 0.01, 1e-4])
+@pytest.mark.parametrize("density", [0, 0.3, 1])
+@pytest.mark.parametrize(("name", "most"), [("bernoulli_em_step", 1), ("poisson_em_step", 9)])
+def test_so_do_empty_and_full_rows_beyond_the_domain(name, most, density, delta):
+    rng = np.random.default_rng(0)
+    V, means = rng.binomial(most, density, (20, 4)), rng.choice([1e-6, 0.3, 0.5, 0.999], (3, 4))
+    assert_family_within(name, (V, [0.3, 0, 0.7], means), delta, delta)
+
+
+def assert_family_within(name, case, delta_theta, delta_mu):
     found = getattr(quantum_sim, name)(
-        *case, delta_theta=delta, delta_mu=delta, failure=FAILURE, rng=rng, size=3
+        *case, delta_theta=delta_theta, delta_mu=delta_mu, failure=FAILURE, rng=0, size=3
     )
-    assert_within(found, getattr(reference, name)(*case), delta, delta)
-    assert 0 <= found[1].min() <= found[1].max() <= (1 if bits else np.inf)
+    assert_within(found, getattr(reference, name)(*case), delta_theta, delta_mu)
+    assert 0 <= found[1].min() <= found[1].max() <= (1 if "bernoulli" in name else np.inf)
 
 
 @pytest.mark.parametrize("u", [0.5, 1e-4])

@@ -10,8 +10,10 @@ from sklearn.datasets import load_wine
 from sklearn.utils.estimator_checks import check_estimator
 
 from qmlspec import reference
+from qmlspec.conformance import cases
 from qmlspec.quantum_sim import QSFA, frobenius_label, slow_features
 from qmlspec.quantum_sim.classification import shots_per_class
+from qmlspec.spec.slow_feature_analysis import relative_spectrum
 
 pytestmark = pytest.mark.filterwarnings("error::RuntimeWarning")
 RARELY = 1e-12
@@ -31,6 +33,7 @@ def distance(features, exact):
 
 @st.composite
 def problems(draw):
+    """Exact ties, and rows that are shorter than the domain allows."""
     rng = np.random.default_rng(draw(st.integers(0, 2**32)))
     n = draw(st.sampled_from([2, 3, 5, 12, 70]))
     rank = draw(st.integers(1, min(n - 1, 20)))
@@ -49,8 +52,15 @@ def problems(draw):
     return X * draw(st.sampled_from([1e-3, 1, 1e3])), labels, rank, draw(st.integers(1, rank))
 
 
+def as_problem(case):
+    return case.X, case.labels, int(np.sum(relative_spectrum(case) > 1e-3)), case.k
+
+
 @settings(max_examples=300, derandomize=True, deadline=None)
-@given(problems(), st.sampled_from([1e-4, 0.01, 0.5]))
+@given(
+    cases("slow_features", work=500).map(as_problem) | problems(),
+    st.sampled_from([1e-4, 0.01, 0.5]),
+)
 def test_keeps_every_bound(problem, epsilon):
     X, labels, rank, k = problem
     form, exact = difference_form(len(X), labels), reference.slow_features(X, labels, rank)

@@ -14,6 +14,7 @@ from scipy import linalg, special
 from scipy.stats import binom, chi2
 
 from qmlspec import quantum_sim, reference
+from qmlspec.conformance import cases
 from qmlspec.quantum_sim import budgets, quantum_inspired
 from qmlspec.quantum_sim.amplitude_estimation import estimate_amplitude
 from qmlspec.quantum_sim.block_encoding import mu
@@ -32,16 +33,10 @@ if find_spec("qiskit"):
 seeded = settings(derandomize=True, deadline=None, max_examples=50)
 entries = st.just(0.0) | st.floats(1e-9, 1e3) | st.floats(-1e3, -1e-9)
 precisions = st.floats(-4, -0.3).map(lambda exponent: 10**exponent)
-pairs = arrays(np.float64, st.tuples(st.just(2), st.integers(1, 9)), elements=entries)
-
-
-@st.composite
-def systems(draw):
-    """A square matrix of condition number up to 1e3, and a vector."""
-    rng, d = np.random.default_rng(draw(st.integers(0, 999))), draw(st.integers(1, 6))
-    left, right = np.linalg.qr(rng.normal(size=(2, d, d)))[0]
-    values = np.geomspace(1, draw(st.sampled_from([1, 10, 1e3])), d) * 10 ** rng.uniform(-3, 0)
-    return left * values @ right, draw(st.sampled_from([rng.normal(size=d), right[0], left[:, -1]]))
+# The second kind goes below the domain's least norm.
+pairs = cases("inner_product").map(lambda case: np.array([case.v, case.c])) | arrays(
+    np.float64, st.tuples(st.just(2), st.integers(1, 9)), elements=entries
+)
 
 
 def queries(function, *data, **keywords):
@@ -64,9 +59,9 @@ def test_additive_estimates(implementation, pair, precision, a):
 
 @pytest.mark.parametrize("implementation", BUILT_IN)
 @seeded
-@given(system=systems(), epsilon=precisions)
-def test_linear_algebra_against_scipy(implementation, system, epsilon):
-    A, x = system
+@given(case=cases("solve", limits={"dimension": (1, 8)}))
+def test_linear_algebra_against_scipy(implementation, case):
+    A, x, epsilon = case.A, case.b, case.epsilon
     for name, exact in (("multiply", A @ x), ("solve", linalg.solve(A, x))):
         errors = getattr(implementation, name)(A, x, epsilon=epsilon, **SURE) - exact
         assert np.linalg.norm(errors, axis=1).max() <= epsilon * np.linalg.norm(exact)

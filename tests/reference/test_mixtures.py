@@ -11,6 +11,7 @@ from scipy import stats
 from scipy.special import logsumexp, softmax
 
 from qmlspec import reference
+from qmlspec.conformance import cases
 
 
 def problem(seed, n, d, k, spread=1.0, diagonal=False):
@@ -37,6 +38,7 @@ def log_joint(V, weights, means, covariances):
     diagonal=st.booleans(),
 )
 def test_a_step_is_the_textbook_one(seed, n, d, k, spread, diagonal):
+    """On components far tighter than the domain's, which `cases` would not give."""
     V, weights, means, covariances = problem(seed, n, d, k, spread, diagonal)
     logits = log_joint(V, weights, means, covariances)
     shares = softmax(logits, axis=1)
@@ -85,13 +87,20 @@ def test_a_fit_reaches_the_unregularised_moments_of_tight_clusters():
 
 @pytest.mark.parametrize("family", ["poisson", "bernoulli"])
 def test_counts_and_bits(family):
-    rng, law = np.random.default_rng(0), getattr(stats, family)
-    weights, means = np.array([0.2, 0.8]), rng.uniform(0.05, 0.95, (2, 6))
-    V = law.rvs(0.4, size=(40, 6), random_state=rng)
-    shares = softmax(np.log(weights) + law.logpmf(V[:, None], means).sum(axis=2), axis=1)
-    found = getattr(reference, f"{family}_em_step")(V, weights, means)
-    assert_allclose(found[0], shares.mean(axis=0))
-    assert_allclose(found[1], shares.T @ V / shares.sum(axis=0)[:, None])
+    @settings(derandomize=True, deadline=None, max_examples=25)
+    @given(cases(f"{family}_em_step", work=1000))
+    def check(case):
+        V, weights, means = case.data.values()
+        with np.errstate(divide="ignore"):
+            logits = np.log(weights) + getattr(stats, family).logpmf(V[:, None], means).sum(axis=2)
+        shares = softmax(logits, axis=1)
+        alive = shares.mean(axis=0) > 1e-9
+        found = getattr(reference, f"{family}_em_step")(V, weights, means)
+        assert_allclose(found[0], shares.mean(axis=0), atol=1e-15)
+        expected = shares.T[alive] @ V / shares.sum(axis=0)[alive, None]
+        assert_allclose(found[1][alive], expected, atol=1e-15)
+
+    check()
 
 
 def test_a_step_never_holds_all_the_responsibilities():

@@ -1,103 +1,86 @@
-"""Random inputs from each operation's domain."""
+"""Cases from each operation's domain, and what the claims say of answers to them."""
 
 import numpy as np
 import pytest
+from hypothesis import HealthCheck, Phase, find, given, settings
 
-from qmlspec.spec.catalogue import OPERATIONS
+from qmlspec.conformance import cases
+from qmlspec.spec.claims import Judged
+from qmlspec.spec.limits import AXIS_KEYS
+from qmlspec.spec.parts import Integers
 
-
-def vector(rng, d):
-    return rng.normal(size=d) * 10 ** rng.uniform(-1, 1)
-
-
-def unit(rng, d):
-    x = rng.normal(size=d)
-    return x / np.linalg.norm(x)
-
-
-def definite(rng, d):
-    root = rng.normal(size=(d, d))
-    S = root @ root.T / d + 0.1 * np.eye(d)
-    return (S + S.T) / 2
+WORK = 1000
+SEEDED = settings(
+    derandomize=True,
+    database=None,
+    deadline=None,
+    suppress_health_check=[HealthCheck.filter_too_much, HealthCheck.too_slow],
+)
 
 
-def blobs(rng, n, d, k):
-    """Rows, their labels, and a start near the centres."""
-    centres = 4.5 * (np.arange(k)[:, None] - (k - 1) / 2) * unit(rng, d)
-    labels = np.arange(n) % k
-    return centres[labels] + 0.25 * rng.normal(size=(n, d)) + 1, labels, centres + 1.1
+@pytest.fixture
+def for_all():
+    """A decorator that runs a function on cases of an operation, there and then."""
 
+    def decorator(name, count=20, where=lambda case: True, **limits):
+        strategy = cases(name, limits=limits, work=WORK).filter(where)
+        return lambda test: settings(SEEDED, max_examples=count)(given(strategy)(test))()
 
-def mixture(rng, n, d, k):
-    model = rng.dirichlet(np.ones(k)), rng.normal(size=(k, d)), [definite(rng, d) for _ in range(k)]
-    return rng.normal(size=(n, d)) + 1, *model
-
-
-def separated_mixture(rng, n, d, k):
-    V, _, start = blobs(rng, 12 * k * d, d, k)
-    return V, np.full(k, 1 / k), start, [0.2 * np.eye(d)] * k
-
-
-def family(rng, n, d, k, most):
-    return rng.integers(most + 1, size=(n, d)), rng.dirichlet(np.ones(k)), rng.random((k, d))
-
-
-def signal(rng, n, d, k):
-    labels = rng.integers(k, size=n + 1)
-    X = rng.normal(size=(n + 1, d)).cumsum(axis=0) + labels[:, None]
-    return X, labels if rng.random() < 0.5 else None, min(k, d)
-
-
-def pair(rng, n, d, k):
-    return vector(rng, d), vector(rng, d)
-
-
-DATA = {
-    "softmax": lambda rng, n, d, k: [vector(rng, d)],
-    "prepare_state": lambda rng, n, d, k: [vector(rng, d)],
-    "prepare_matrix_state": lambda rng, n, d, k: [vector(rng, (n, d))],
-    "amplitude": lambda rng, *_: [np.clip(rng.uniform(-0.2, 1.2), 0, 1)],
-    "canonical_amplitude": lambda rng, *_: [rng.random()],
-    "phase": lambda rng, *_: [rng.choice([0, 0.9999, rng.random()])],
-    "inner_product": pair,
-    "squared_distance": pair,
-    "squared_distance_relative": pair,
-    "tomography": lambda rng, n, d, k: [unit(rng, d)],
-    "tomography_max": lambda rng, n, d, k: [unit(rng, d)],
-    "singular_values": lambda rng, n, d, k: [vector(rng, (n, d))],
-    "multiply": lambda rng, n, d, k: [vector(rng, (n, d)), vector(rng, d)],
-    "solve": lambda rng, n, d, k: [vector(rng, (d, d)), vector(rng, d)],
-    "log_determinant": lambda rng, n, d, k: [definite(rng, d)],
-    "kmeans_next_seed": lambda rng, n, d, k: [vector(rng, (n + k, d)), range(k)],
-    "kmeans_step": lambda rng, n, d, k: [rng.normal(size=(n, d)) + 1, rng.normal(size=(k, d))],
-    "kmeans_fit": lambda rng, n, d, k: blobs(rng, n + k, d, k)[::2],
-    "responsibilities": mixture,
-    "mean_log_likelihood": mixture,
-    "em_step": mixture,
-    "em_fit": separated_mixture,
-    "poisson_em_step": lambda *arguments: family(*arguments, most=3),
-    "bernoulli_em_step": lambda *arguments: family(*arguments, most=1),
-    "slow_features": signal,
-    "frobenius_label": lambda rng, n, d, k: [
-        vector(rng, (n, d)),
-        7 * rng.integers(k, size=n) - 3,
-        vector(rng, d),
-    ],
-}
-
-
-def draw_case(name, seed, n=12, d=3, k=2, precision=None):
-    """A case that the operation admits. Unless given, the precision is any that it allows."""
-    operation, rng = OPERATIONS[name], np.random.default_rng(seed)
-    for _ in range(1000):
-        case = operation.case(*DATA[name](rng, n, d, k), failure=0.1, evaluations=16)
-        relative = precision or rng.choice([1e-4, 0.5, 10 ** rng.uniform(-4, -0.4)])
-        case = case.but(**{each: relative * case.scale(each) for each in operation.precisions})
-        if operation.admits(case):
-            return case
-    raise AssertionError(f"{name} admitted none of the inputs")
+    return decorator
 
 
 @pytest.fixture
 def example():
-    return draw_case
+    """Some case of an operation that meets a condition. It is an error if there is none."""
+
+    def first(name, where=lambda case: True, **limits):
+        search = settings(SEEDED, max_examples=2000, phases=[Phase.generate])
+        return find(cases(name, limits=limits, work=WORK), where, settings=search)
+
+    return first
+
+
+@pytest.fixture
+def wide():
+    """Limits that leave no axis of length 1, where all norms are alike and weights cannot move."""
+    return lambda operation: {AXIS_KEYS.get(axis, axis): (2, 40) for axis in operation.named_axes}
+
+
+@pytest.fixture
+def distances():
+    """An operation's claims on how far real numbers are from the right ones, by short name."""
+
+    def of(operation):
+        real = [name for name, part in operation.returns.items() if not isinstance(part, Integers)]
+        named = {claim.name.split(".")[1]: claim for claim in operation.claims}
+        return {
+            name: claim
+            for name, claim in named.items()
+            if isinstance(claim, Judged) and real
+            if claim.judge in operation.metrics or name in real
+        }
+
+    return of
+
+
+@pytest.fixture
+def outcomes():
+    """What each claim that applies says of `answer(case)`, a batch of answers to any case."""
+
+    def judged(case, answer):
+        answers, found, others = answer(case), {}, {}
+        for claim in case.operation.claims:
+            if not isinstance(claim, Judged):
+                continue
+            if claim.pairing and claim.pairing not in others:
+                partner = claim.pairing.partner(case)
+                if not case.operation.admits(partner.case):
+                    continue
+                others[claim.pairing] = partner.undo(answer(partner.case))
+            found[claim] = claim.judge(case, answers, others.get(claim.pairing, case.exact))
+        parts = answers if isinstance(answers, tuple) else [answers]
+        assert all(np.isfinite(part).all() for part in parts)
+        assert tuple(part.shape[1:] for part in parts) == case.answer_shapes
+        return {claim: outcome for claim, outcome in found.items() if outcome is not None}
+
+    return judged

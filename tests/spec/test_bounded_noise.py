@@ -8,11 +8,13 @@ from scipy.stats import binomtest
 
 from qmlspec import reference
 from qmlspec.quantum_sim import bounded_noise
-from qmlspec.spec.catalogue import OPERATIONS
+from qmlspec.spec.catalogue import CLAIMS, OPERATIONS
+from qmlspec.spec.claims import Law
+from qmlspec.spec.parts import Integers
 
 pytestmark = pytest.mark.filterwarnings("error")
-SHAPES = [(1, 1, 1), (2, 1, 2), (3, 2, 1), (12, 3, 2), (9, 5, 3)]
-BOUNDED = [name for name in OPERATIONS if name not in ("canonical_amplitude", "kmeans_next_seed")]
+LAWFUL = {claim.operation for claim in CLAIMS.values() if isinstance(claim, Law)}
+BOUNDED = [name for name in bounded_noise.__all__ if name not in LAWFUL]
 
 
 def call(case, **keywords):
@@ -20,61 +22,58 @@ def call(case, **keywords):
     return function(*case.data.values(), **case.settings, **keywords)
 
 
-def outcomes(case, rng, size=8):
-    """What each claim that applies says of a batch of answers."""
-    answer, found = call(case, rng=rng, size=size), {}
-    for claim in case.operation.claims:
-        against = case.exact
-        if claim.partner:
-            partner = claim.partner(case)
-            against = partner.undo(call(partner.case, rng=rng, size=size))
-        found[claim.name.split(".")[1]] = claim.judge(case, answer, against)
-    return {name: outcome for name, outcome in found.items() if outcome is not None}
+def batches(size):
+    rng = np.random.default_rng(0)
+    return lambda case: call(case, rng=rng, size=size)
 
 
-def test_it_has_every_operation_with_size_and_no_meter():
-    assert sorted(bounded_noise.__all__) == sorted(OPERATIONS)
-    for name, operation in OPERATIONS.items():
+def test_it_lists_its_operations_and_each_has_size_and_no_meter():
+    assert sorted(bounded_noise.__all__) == sorted(vars(bounded_noise).keys() & OPERATIONS.keys())
+    for name in bounded_noise.__all__:
         parameters = inspect.signature(getattr(bounded_noise, name)).parameters
-        assert {*operation.settings, "rng", "size"} <= set(parameters)
+        assert {*OPERATIONS[name].settings, "rng", "size"} <= set(parameters)
         assert "meter" not in parameters
 
 
 @pytest.mark.parametrize("name", BOUNDED)
-def test_no_claim_is_ever_missed(name, example):
-    for seed in range(20):
-        case = example(name, seed, *SHAPES[seed % len(SHAPES)])
-        judged = outcomes(case, np.random.default_rng(seed))
-        assert [claim for claim, outcome in judged.items() if outcome.missed.any()] == [], case
+def test_no_claim_is_ever_missed(name, for_all, outcomes):
+    @for_all(name)
+    def _(case):
+        judged = outcomes(case, batches(8))
+        assert [claim.name for claim, outcome in judged.items() if outcome.missed.any()] == []
 
 
-@pytest.mark.parametrize("name", [name for name in BOUNDED if name != "frobenius_label"])
-def test_every_answer_fills_every_bound_on_a_distance(name, example):
-    for seed in range(6):
-        case = example(name, seed)
-        answer = call(case, rng=np.random.default_rng(seed), size=8)
-        judges = case.operation.metrics or [
-            claim.judge for claim in case.operation.claims if claim.name.endswith(".centroids")
-        ]
-        assert judges
-        for judge in judges:
-            assert judge(case, answer, case.exact).ratio.min() >= 0.99
+@pytest.mark.parametrize("name", BOUNDED)
+def test_every_answer_fills_every_bound_on_a_distance(name, for_all, distances, wide):
+    labels_only = all(isinstance(part, Integers) for part in OPERATIONS[name].returns.values())
+    assert labels_only or distances(OPERATIONS[name])
+
+    @for_all(name, 10, **wide(OPERATIONS[name]))
+    def _(case):
+        answer = batches(8)(case)
+        for claim in distances(case.operation).values():
+            outcome = claim.judge(case, answer, case.exact)
+            assert outcome is None or outcome.ratio.min() >= 0.99, claim.name
 
 
-def test_slow_features_fill_the_bounds_on_mean_variance_and_slowness():
+def test_slow_features_fill_the_bounds_on_mean_variance_and_slowness(outcomes):
     # The first column is constant in each class, so the least Δ is 0.
     X = [[0, 1, 0], [0, -1, 2], [0, 0, 1], [1, 2, 0], [1, 0, 3], [1, 1, 1]]
     case = OPERATIONS["slow_features"].case(X, [0, 0, 0, 1, 1, 1], 1, epsilon=0.01, failure=0.1)
     # One of the three kinds of error is absent from 100 draws with probability 1e-17.
-    judged = outcomes(case, np.random.default_rng(0), size=100)
+    judged = outcomes(case, batches(100))
     for claim in ("zero_mean", "unit_variance", "whiteness", "slowness"):
-        assert 0.99 <= judged[claim].ratio.max() <= 1
+        assert 0.99 <= judged[CLAIMS[f"slow_features.{claim}"]].ratio.max() <= 1
 
 
-@pytest.mark.parametrize("name", OPERATIONS)
-def test_one_result_has_the_shape_of_a_batch_s_member_and_repeats_with_its_seed(name, example):
+@pytest.mark.parametrize("name", bounded_noise.__all__)
+def test_one_result_has_the_shape_of_a_batch_s_member_and_repeats_with_its_seed(
+    name, example, wide
+):
+    case = example(name, **wide(OPERATIONS[name]))
+
     def parts(**keywords):
-        answer = call(example(name, 0), rng=np.random.default_rng(1), **keywords)
+        answer = call(case, rng=np.random.default_rng(1), **keywords)
         return answer if isinstance(answer, tuple) else (answer,)
 
     assert [np.shape(part) for part in parts()] == [part.shape[1:] for part in parts(size=3)]

@@ -59,7 +59,7 @@ def test_a_pattern_keeps_only_its_claims(capsys):
     ],
 )
 def test_each_window_of_a_cost_claim_tells_the_theory_from_a_worse_law(name, allowed, refused):
-    stretch = CLAIMS[name].stretch
-    for cheap, dear in stretch.windows:
-        limit = stretch.allowed(cheap, dear)
+    claim = CLAIMS[name]
+    for cheap, dear in claim.windows:
+        limit = claim.allowed(cheap, dear)
         assert allowed(dear) / allowed(cheap) < limit < refused(dear) / refused(cheap)

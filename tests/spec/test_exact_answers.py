@@ -10,10 +10,11 @@ from sklearn.cluster import KMeans
 from sklearn.mixture import GaussianMixture
 
 from qmlspec.spec.amplitude_estimation import folded_law
-from qmlspec.spec.catalogue import CLAIMS, OPERATIONS
+from qmlspec.spec.catalogue import OPERATIONS
 from qmlspec.spec.slow_feature_analysis import differences, fastest
 
-seeds = pytest.mark.parametrize("seed", range(4))
+# Ordinary sizes, at which two exact methods agree to 1e-10.
+MIXTURE = {"rows": (12, 64), "dimension": (2, 4), "components": (2, 4), "condition": (1, 100)}
 LIBRARIES = {
     "softmax": special.softmax,
     "prepare_state": lambda x: x / linalg.norm(x),
@@ -60,11 +61,11 @@ def test_known_values(name, data, expected):
     assert_same(OPERATIONS[name].case(*data).exact, expected)
 
 
-@seeds
 @pytest.mark.parametrize("name", LIBRARIES)
-def test_against_scipy(name, seed, example):
-    case = example(name, seed)
-    assert_same(case.exact, LIBRARIES[name](*case.data.values()))
+def test_against_scipy(name, for_all):
+    @for_all(name, 10, dimension=(2, 8), norm=(0.1, 10), condition=(1, 30))
+    def _(case):
+        assert_same(case.exact, LIBRARIES[name](*case.data.values()))
 
 
 @pytest.mark.parametrize(("a", "points"), [(0, 2), (1, 8), (0.3, 16), (0.5, 4), (0.97, 64)])
@@ -77,50 +78,76 @@ def test_the_outcome_law_is_that_of_phase_estimation_on_the_grover_iterate(a, po
     assert_same(folded_law(a, points), np.bincount(np.minimum(y, points - y), law))
 
 
-@seeds
-def test_kmeans_against_scikit_learn(seed, example):
-    step, fit = example("kmeans_step", seed, n=40), example("kmeans_fit", seed, k=3)
-    labels = spatial.distance.cdist(step.V, step.centroids).argmin(axis=1)
-    assert_same(step.exact[0], labels)
-    for label in set(labels):
-        assert_same(step.exact[1][label], step.V[labels == label].mean(axis=0))
-    model = KMeans(3, init=fit.centroids, n_init=1, tol=0).fit(fit.V)
-    assert_same(fit.exact, (model.labels_, model.cluster_centers_))
+def test_a_kmeans_step_against_scipy(for_all):
+    def no_ties(case):
+        apart = np.sort(spatial.distance.cdist(case.V, case.centroids))
+        return np.all(apart[:, 1] - apart[:, 0] > 1e-9)
+
+    @for_all("kmeans_step", 10, no_ties, components=(2, 5))
+    def _(case):
+        labels = spatial.distance.cdist(case.V, case.centroids).argmin(axis=1)
+        assert_same(case.exact[0], labels)
+        for label in set(labels):
+            assert_same(case.exact[1][label], case.V[labels == label].mean(axis=0))
+
+
+def test_a_kmeans_fit_against_scikit_learn(for_all):
+    @for_all("kmeans_fit", 10, components=(2, 5))
+    def _(case):
+        model = KMeans(len(case.centroids), init=case.centroids, n_init=1, tol=0).fit(case.V)
+        assert_same(case.exact, (model.labels_, model.cluster_centers_))
+
+
+def joint_densities(case):
+    normals = map(stats.multivariate_normal, case.means, case.covariances)
+    return case.weights * np.transpose([normal.pdf(case.V) for normal in normals])
+
+
+def no_underflow(case):
+    return joint_densities(case).sum(axis=1).min() > 1e-200
+
+
+def all_alive(case):
+    return case.exact[0].min() > 1e-3
 
 
 @pytest.mark.filterwarnings("ignore::sklearn.exceptions.ConvergenceWarning")
-@seeds
 @pytest.mark.parametrize(("name", "steps"), [("em_step", 1), ("em_fit", 20)])
-def test_em_against_scikit_learn(name, steps, seed, example):
-    case = example(name, seed, n=60)
-    start = {
-        "weights_init": case.weights,
-        "means_init": case.means,
-        "precisions_init": np.linalg.inv(case.covariances),
-    }
-    model = GaussianMixture(2, reg_covar=0, max_iter=steps, tol=0, **start).fit(case.V)
-    assert_same(case.exact, (model.weights_, model.means_, model.covariances_))
+def test_em_against_scikit_learn(name, steps, for_all):
+    def regular(case):  # scikit-learn refuses a singular covariance
+        least = np.linalg.eigvalsh(case.exact[2]).min()
+        return least > 1e-9 and all_alive(case) and no_underflow(case)
+
+    @for_all(name, 6, regular, **MIXTURE)
+    def _(case):
+        start = {
+            "weights_init": case.weights,
+            "means_init": case.means,
+            "precisions_init": np.linalg.inv(case.covariances),
+        }
+        model = GaussianMixture(len(case.weights), reg_covar=0, max_iter=steps, tol=0, **start)
+        model.fit(case.V)
+        assert_same(case.exact, (model.weights_, model.means_, model.covariances_))
 
 
-@seeds
-def test_densities_against_scipy(seed, example):
-    case = example("responsibilities", seed)
-    normals = map(stats.multivariate_normal, case.means, case.covariances)
-    joint = case.weights * np.transpose([normal.pdf(case.V) for normal in normals])
-    assert_same(case.exact, joint / joint.sum(axis=1, keepdims=True))
-    likelihood = OPERATIONS["mean_log_likelihood"].exact(*case.data.values())
-    assert_same(likelihood, np.log(joint.sum(axis=1)).mean())
+def test_densities_against_scipy(for_all):
+    @for_all("responsibilities", 10, no_underflow, **MIXTURE)
+    def _(case):
+        joint = joint_densities(case)
+        assert_same(case.exact, joint / joint.sum(axis=1, keepdims=True))
+        likelihood = OPERATIONS["mean_log_likelihood"].exact(*case.data.values())
+        assert_same(likelihood, np.log(joint.sum(axis=1)).mean())
 
 
-@seeds
 @pytest.mark.parametrize("family", ["poisson", "bernoulli"])
-def test_families_against_scipy(family, seed, example):
-    case = example(f"{family}_em_step", seed)
-    V, weights, means = case.data.values()
-    joint = weights * getattr(stats, family).pmf(V[:, None], means).prod(axis=2)
-    shares = joint / joint.sum(axis=1, keepdims=True)
-    expected = [np.average(V, axis=0, weights=column) for column in shares.T]
-    assert_same(case.exact, (shares.mean(axis=0), expected))
+def test_families_against_scipy(family, for_all):
+    @for_all(f"{family}_em_step", 10, all_alive, dimension=(2, 4), components=(2, 4))
+    def _(case):
+        V, weights, means = case.data.values()
+        joint = weights * getattr(stats, family).pmf(V[:, None], means).prod(axis=2)
+        shares = joint / joint.sum(axis=1, keepdims=True)
+        expected = [np.average(V, axis=0, weights=column) for column in shares.T]
+        assert_same(case.exact, (shares.mean(axis=0), expected))
 
 
 def neighbours(rows, labels):
@@ -146,28 +173,13 @@ def test_slow_features_solve_the_generalised_eigenproblem(labels):
     assert_same(fastest(11, labels), 11 * linalg.eigvalsh(form)[-1])
 
 
-@seeds
-def test_the_frobenius_label_has_the_least_distance_between_matrices(seed, example):
-    case = example("frobenius_label", seed, k=4)
-
-    def distance(label):
+def test_the_frobenius_label_has_the_least_distance_between_matrices(for_all):
+    def distance(case, label):
         rows = case.V[case.labels == label]
         copies = np.tile(case.x, (len(rows), 1))
         return linalg.norm(rows - copies) ** 2 / (linalg.norm(rows) ** 2 + linalg.norm(copies) ** 2)
 
-    assert case.exact == min(set(case.labels), key=distance)
-
-
-SYMMETRIES = [name for name in CLAIMS if name.endswith(("_order", ".rotation"))]
-
-
-@pytest.mark.parametrize("name", SYMMETRIES)
-def test_a_symmetry_changes_the_input_and_carries_the_exact_answer_with_it(name, example):
-    claim, case = CLAIMS[name], example(name.split(".")[0], 0, k=3, precision=1e-4)
-    partner = claim.partner(case)
-    first, second = (
-        tuple(part[None] for part in each) if isinstance(each, tuple) else np.array([each])
-        for each in (case.exact, partner.case.exact)
-    )
-    assert partner.case.key != case.key
-    assert claim.judge(case, first, partner.undo(second)).ratio < 1e-6
+    @for_all("frobenius_label", 20, lambda case: case.x.any())
+    def _(case):
+        least = min(distance(case, label) for label in set(case.labels))
+        assert distance(case, case.exact) <= least + 1e-12

@@ -1,7 +1,8 @@
 """Each judge accepts an answer at 0.99 of its bound, and flags one at 1.05.
 
-A builder takes `example` and a share, and returns a case, an answer whose error is that share of
-the bound as the claim's statement gives it, and what to hold the answer against.
+test_every_operation.py does that for every distance from the exact answer. These are the other
+claims. A builder takes a share, and returns a case, an answer whose error is that share of the
+bound as the claim's statement gives it, and what to hold the answer against.
 """
 
 import math
@@ -13,7 +14,6 @@ from qmlspec.spec.catalogue import CLAIMS, OPERATIONS
 from qmlspec.spec.soft_maximum import nudged
 
 BUILDERS = {}
-FITS = ("kmeans_fit", "em_fit")
 
 
 def batch(answer):
@@ -28,89 +28,21 @@ def builds(*claims):
     return lambda builder: BUILDERS.update(dict.fromkeys(claims, builder))
 
 
-def moved(exact, size, spread, part):
-    """`exact` with an error of `size`: over all its entries, or in the last one alone."""
-    if part is not None:
-        return (*exact[:part], moved(exact[part], size, spread, None), *exact[part + 1 :])
-    answer = np.array(exact, dtype=float)
-    if spread == "all":
-        return answer + size / math.sqrt(answer.size)
-    if spread == "each":
-        return answer + size / math.sqrt(answer[0].size)
-    answer.flat[-1] += size
-    return answer
-
-
-def root_eta(case):
-    return np.linalg.norm(case.V, axis=1).max()
-
-
-def epsilon(case):
-    return case.epsilon
-
-
-def relative(case):
-    return case.epsilon * np.linalg.norm(case.exact)
-
-
-WEIGHTS = (lambda case: case.delta_theta, "all", 0)
-MEANS = (lambda case: case.delta_mu, "each", 1)
-COVARIANCES = (lambda case: case.delta_mu * root_eta(case), "each", 2)
-DISTANCES = {
-    "softmax.value": (lambda case: 1e-9, "last", None),
-    "prepare_state.state": (lambda case: 1e-6, "all", None),
-    "prepare_matrix_state.matrix_state": (lambda case: 1e-6, "all", None),
-    "amplitude.additive_error": (epsilon, "all", None),
-    "phase.circular_error": (epsilon, "all", None),
-    "inner_product.additive_error": (epsilon, "all", None),
-    "squared_distance.additive_error": (epsilon, "all", None),
-    "squared_distance_relative.relative_error": (relative, "all", None),
-    "tomography.euclidean_error": (lambda case: case.delta, "all", None),
-    "tomography_max.entry_error": (lambda case: case.delta, "last", None),
-    "singular_values.additive_error": (epsilon, "last", None),
-    "multiply.relative_error": (relative, "all", None),
-    "solve.relative_error": (relative, "all", None),
-    "log_determinant.absolute_error": (epsilon, "all", None),
-    "kmeans_step.centroids": (lambda case: case.delta / 2, "each", 1),
-    "kmeans_fit.final_centroids": (lambda case: case.delta / 2, "each", 1),
-    "responsibilities.entry_error": (epsilon, "last", None),
-    "mean_log_likelihood.additive_error": (epsilon, "all", None),
-    **{f"{name}.covariances": COVARIANCES for name in ("em_step", "em_fit")},
-    **{
-        f"{name}.{part}": rule
-        for name in ("em_step", "em_fit", "poisson_em_step", "bernoulli_em_step")
-        for part, rule in (("weights", WEIGHTS), ("means", MEANS))
-    },
-}
-
-
-def at_a_distance(claim, bound, spread, part):
-    def build(example, share):
-        name = claim.split(".")[0]
-        case = example(name, 1, precision=1e-4 if name in FITS else 0.01)
-        return case, moved(case.exact, share * bound(case), spread, part), case.exact
-
-    return build
-
-
-BUILDERS.update({claim: at_a_distance(claim, *rule) for claim, rule in DISTANCES.items()})
-
-
 @builds("canonical_amplitude.brassard_bound")
-def _(example, share):
+def _(share):
     bound = 2 * math.pi * 0.4 / 32 + (math.pi / 32) ** 2
     return make("canonical_amplitude", 0.2, evaluations=32), 0.2 + share * bound, 0.2
 
 
 @builds("kmeans_step.labels", "kmeans_step.well_clusterable")
-def _(example, share):
+def _(share):
     # The row 1 is on the line between the centres, where the margin ξ(ξ − 2β) = 0.5 is exact.
     case = make("kmeans_step", [[1], [2]], [[0.75], [1.75]], delta=0.5 / abs(share))
     return case, (np.array([1, 1]), np.array([[0], [1.5]])), case.exact
 
 
 @builds("frobenius_label.nearly_least")
-def _(example, share):
+def _(share):
     case = make("frobenius_label", [[1, 0], [0.6, 0.8]], [3, 5], [1, 0], epsilon=0.2 / abs(share))
     return case, 5, 3
 
@@ -132,11 +64,11 @@ for claim, error in {
     "decorrelation": lambda Y: Y[:, ::-1],
     "slowness": lambda Y: np.outer(np.eye(12)[0] - np.eye(12)[3], [1, 0]),
 }.items():
-    builds(f"slow_features.{claim}")(lambda _, share, error=error: features(share, error))
+    builds(f"slow_features.{claim}")(lambda share, error=error: features(share, error))
 
 
 def lipschitz(bound, entries):
-    def build(example, share):
+    def build(share):
         case = make("softmax", [0.0, 0.0])
         step = nudged(case).case.z - case.z
         change = share * bound(np.linalg.norm(step), abs(step).max()) * np.array(entries)
@@ -206,9 +138,9 @@ def owner(claim):
 
 
 @pytest.mark.parametrize("claim", BUILDERS)
-def test_a_bound_is_where_its_statement_puts_it(claim, example):
-    assert not missed(claim, *BUILDERS[claim](example, 0.99))
-    assert missed(claim, *BUILDERS[claim](example, 1.05))
+def test_a_bound_is_where_its_statement_puts_it(claim):
+    assert not missed(claim, *BUILDERS[claim](0.99))
+    assert missed(claim, *BUILDERS[claim](1.05))
 
 
 @pytest.mark.parametrize(("claim", "data", "answer"), STRUCTURES)
@@ -233,49 +165,50 @@ JOINT = [
 
 
 @pytest.mark.parametrize("part", JOINT)
-def test_a_joint_claim_is_missed_with_any_part(part, example):
-    assert not missed(f"{owner(part)}.joint", *BUILDERS[part](example, 0.99))
-    assert missed(f"{owner(part)}.joint", *BUILDERS[part](example, 1.05))
+def test_a_joint_claim_is_missed_with_any_part(part):
+    assert not missed(f"{owner(part)}.joint", *BUILDERS[part](0.99))
+    assert missed(f"{owner(part)}.joint", *BUILDERS[part](1.05))
 
 
 PAIRED = [
     (claim.name, part)
-    for part in [*DISTANCES, "slow_features.subspace"]
+    for part in ["slow_features.subspace"]
     for claim in OPERATIONS[owner(part)].claims
     if claim.name.split(".")[1] in ("agreement", "row_order", "cluster_order", "rotation")
 ]
 
 
 @pytest.mark.parametrize(("claim", "part"), PAIRED)
-def test_two_answers_may_differ_by_the_sum_of_their_bounds(claim, part, example):
+def test_two_answers_may_differ_by_the_sum_of_their_bounds(claim, part):
     def apart(share):
-        case, first, _ = BUILDERS[part](example, share)
-        return missed(claim, case, first, batch(BUILDERS[part](example, -share)[1]))
+        case, first, _ = BUILDERS[part](share)
+        return missed(claim, case, first, batch(BUILDERS[part](-share)[1]))
 
     assert not apart(0.99)
     assert apart(1.05)
 
 
 @pytest.mark.parametrize("claim", ["kmeans_step.agreement", "frobenius_label.agreement"])
-def test_two_labels_far_apart_in_cost_disagree(claim, example):
+def test_two_labels_far_apart_in_cost_disagree(claim):
     part = "kmeans_step.labels" if "kmeans" in claim else "frobenius_label.nearly_least"
-    case, first, second = BUILDERS[part](example, 0.99)
+    case, first, second = BUILDERS[part](0.99)
     assert not missed(claim, case, first, batch(second))
-    case, first, second = BUILDERS[part](example, 2.1)
+    case, first, second = BUILDERS[part](2.1)
     assert missed(claim, case, first, batch(second))
 
 
 def test_fits_with_their_components_swapped_cluster_differently(example):
-    case = example("em_fit", 0)
+    case = example("em_fit", components={2})
     swapped = tuple(part[::-1] for part in case.exact)
     assert not missed("em_fit.same_clustering", case, case.exact, batch(case.exact))
     assert missed("em_fit.same_clustering", case, swapped, batch(case.exact))
 
 
 def test_a_fit_with_its_means_well_off_has_another_likelihood(example):
-    case = example("em_fit", 0, precision=1e-4)
+    case = example("em_fit", components={2}, precision=(1e-4, 1.1e-4))
     for size, expected in ((case.delta_mu, False), (0.5, True)):
-        answer = moved(case.exact, size, "each", 1)
+        weights, means, covariances = case.exact
+        answer = weights, means + size / math.sqrt(means.shape[1]), covariances
         assert missed("em_fit.same_likelihood", case, answer, batch(case.exact)) == expected
 
 
@@ -293,22 +226,3 @@ def test_laws_index_their_outcomes():
     case = make("kmeans_next_seed", ROWS, [0], epsilon=0.1)
     drawn = CLAIMS["kmeans_next_seed.seeding_law"].judge(case, np.array([2, 3, 0.5]), case.exact)
     assert (drawn.outcomes.tolist(), drawn.distance) == ([2, -1, -1], 0.1)
-
-
-def test_no_judge_is_left_untested():
-    tested = {*BUILDERS, *(row[0] for row in STRUCTURES + CHOICES + PAIRED)}
-    tested |= {f"{owner(part)}.joint" for part in JOINT}
-    singly = {
-        "frobenius_label.agreement",
-        "em_fit.same_clustering",
-        "em_fit.same_likelihood",
-        "slow_features.same_accuracy",
-        "canonical_amplitude.output_law",
-        "kmeans_next_seed.seeding_law",
-    }
-    judged = {
-        name
-        for name, claim in CLAIMS.items()
-        if claim.kind != "cost" and claim is not OPERATIONS[owner(name)].finite
-    }
-    assert judged - tested - singly == set()

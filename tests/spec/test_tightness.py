@@ -10,7 +10,7 @@ from scipy.stats import binom
 from qmlspec.quantum_sim.block_encoding import mu
 from qmlspec.spec.amplitude_estimation import folded_law
 from qmlspec.spec.kmeans import squared_distances
-from qmlspec.spec.mixture_fit import log_joint_drift
+from qmlspec.spec.mixture_fit import em_fit, log_joint_drift
 from qmlspec.spec.mixtures import log_joint
 from qmlspec.spec.slow_feature_analysis import differences, fastest
 from qmlspec.spec.soft_maximum import softmax
@@ -211,8 +211,11 @@ def test_a_covariance_from_its_moments(rng):
     assert_tight(ratio, random, ([2], [0.1], [[-0.3]]))
 
 
-def test_errors_within_the_bounds_move_a_log_density_by_no_more_than_its_drift(example, rng):
-    case = example("em_fit", 0, d=1, precision=1e-4)
+def test_errors_within_the_bounds_move_a_log_density_by_no_more_than_its_drift(rng):
+    V = np.resize([-1.25, 3.25], (24, 1)) + 0.25 * rng.normal(size=(24, 1))
+    start = [0.5, 0.5], [[-1.15], [3.35]], [[[0.2]], [[0.2]]]
+    case = em_fit.case(V, *start, delta_theta=1e-4, delta_mu=1e-4 * abs(V).max(), failure=0.1)
+    assert em_fit.admits(case)
     exact, drift = log_joint(case.V, *case.exact), log_joint_drift(case)
     sizes = case.delta_theta / math.sqrt(2), case.delta_mu, case.delta_mu * abs(case.V).max()
 
