@@ -26,7 +26,11 @@ class Model:
                 for [qubit] in error.get("gate_qubits", [[None]]):
                     self.readouts[qubit] = np.array(error["probabilities"])
         self._simulator = AerSimulator(
-            noise_model=model, max_parallel_threads=1, enable_truncation=False, fusion_enable=False
+            noise_model=model,
+            max_parallel_threads=1,
+            enable_truncation=False,
+            fusion_threshold=1,
+            fusion_max_qubit=2,
         )
 
     def run(self, circuit: Any, method: str) -> Any:

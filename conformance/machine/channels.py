@@ -96,7 +96,7 @@ def seconds(block: Block, size: int, controls: int, model: Model) -> float:
 
 def one_pass(size: int) -> float:
     """The seconds of one noisy gate."""
-    return 4e-5 + 4.0**size * 5e-9
+    return 4e-5 + 4.0**size * 8e-9
 
 
 def _ways(call: Call, size: int, controls: int, model: Model) -> tuple[float, float]:

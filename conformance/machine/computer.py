@@ -20,8 +20,7 @@ from qmlspec.conformance.machine.reading import read_program
 from qmlspec.conformance.machine.usage import Usage
 from qmlspec.spec.arrays import Rng
 
-# Each program is kept with the length of its text, which stands for its size.
-_PROGRAMS: Cache[tuple[Program, int]] = Cache(60, lambda entry: 20 * entry[1])
+_PROGRAMS: Cache[Program] = Cache(60, lambda program: program.nbytes)
 
 
 @dataclass(frozen=True)
@@ -79,13 +78,12 @@ class Computer:
             from qmlspec.conformance.machine.qasm import translate  # its parser is slow to import
 
             templates = tuple((name, oracle.template) for name, oracle in self._oracles.items())
-            program, _ = _PROGRAMS.get(
-                (_digest(text), templates),
-                lambda: (read_program(translate(text, self._oracles)), len(text)),
+            program = _PROGRAMS.get(
+                (_digest(text), templates), lambda: read_program(translate(text, self._oracles))
             )
         elif circuit is not None and text is None:
             sent = json.dumps(circuit, check_circular=False)
-            program, _ = _PROGRAMS.get(_digest(sent), lambda: (read_program(circuit), len(sent)))
+            program = _PROGRAMS.get(_digest(sent), lambda: read_program(circuit))
         else:
             raise CircuitError("a request to the machine needs a `qasm` text or a `circuit`")
         for name in program.body.secrets:

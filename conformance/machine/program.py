@@ -114,6 +114,7 @@ class Program(NamedTuple):
     qubits: int
     registers: tuple[int, ...]
     body: Block
+    nbytes: int  # about how much memory it holds
 
 
 def per_block(function: Callable[Concatenate[Block, P], T]) -> Callable[Concatenate[Block, P], T]:

@@ -4,13 +4,10 @@ Qiskit's importer will not do: it has no `switch`, and it turns a power into a m
 the gates that are to be counted and fails on an unbound secret.
 """
 
-import contextlib
-import io
 from collections import ChainMap
 from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-import openqasm3
 from openqasm3 import ast
 
 from qmlspec.conformance.machine import limits
@@ -18,13 +15,13 @@ from qmlspec.conformance.machine.errors import CircuitError
 from qmlspec.conformance.machine.gates import Angle
 from qmlspec.conformance.machine.oracles import Oracle
 from qmlspec.conformance.machine.qasm_gates import Nodes, apply, composite, standard_gates
+from qmlspec.conformance.machine.qasm_syntax import parse
 from qmlspec.conformance.machine.qasm_values import CONSTANTS, Register, Scope, binary, cast
 from qmlspec.conformance.machine.template import gate_name, gate_nodes
 
 
 def translate(text: str, oracles: Mapping[str, Oracle]) -> dict[str, Any]:
     """The text as a request's `circuit`. Each oracle is a gate that is already defined."""
-    limits.require(len(text), limits.CHARACTERS, "characters")
     translator = _Translator()
     nodes = translator.nodes
     gates = standard_gates(nodes)
@@ -32,19 +29,8 @@ def translate(text: str, oracles: Mapping[str, Oracle]) -> dict[str, Any]:
         template = [nodes.add(*node) for node in gate_nodes(oracle.template, name)]
         gates[gate_name(name)] = composite(nodes, 0, oracle.qubits, lambda _, t=template: t)  # type: ignore[misc]
     known = CONSTANTS | {f"gate {name}": gate for name, gate in gates.items()}
-    translator.block(_parse(text), Scope(ChainMap[str, Any](known), set()))
+    translator.block(parse(text), Scope(ChainMap[str, Any](known), set()))
     return {"qubits": translator.qubits, "registers": translator.registers, "nodes": nodes}
-
-
-def _parse(text: str) -> Any:
-    try:
-        with contextlib.redirect_stderr(io.StringIO()):  # ANTLR prints what it also raises
-            return openqasm3.parse(text).statements
-    except Exception as error:  # the parser raises several kinds, some of them by accident
-        cause = getattr(error.__cause__, "args", None) or [None]
-        token = getattr(cause[0], "offendingToken", None)
-        reason = f"line {token.line}: unexpected {token.text!r:.40}" if token else str(error)
-        raise CircuitError(f"the text is not OpenQASM 3: {reason:.200}") from None
 
 
 class _Translator:

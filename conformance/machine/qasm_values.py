@@ -135,6 +135,8 @@ def binary(symbol: str, left: Any, right: Any) -> Any:
     if isinstance(left, Angle) or isinstance(right, Angle):
         return _linear(symbol, left, right)
     if not isinstance(left, int | float) or not isinstance(right, int | float):
+        if symbol not in OPERATORS:
+            raise ValueError(f"the machine cannot apply {symbol} to measured bits")
         return [symbol, left, right]
     whole = isinstance(left, int) and isinstance(right, int)
     if symbol == "/":

@@ -51,7 +51,10 @@ def read_program(circuit: Any) -> Program:
         raise CircuitError(f"the circuit has {qubits} qubits, and uses qubit {max(body.qubits)}")
     if body.jumps:
         raise CircuitError("the circuit has a break or a continue outside any loop")
-    return Program(qubits, tuple(registers), body)
+    matrices = sum(len(op.matrix) for op in reader.found if isinstance(op, Gate))
+    return Program(
+        qubits, tuple(registers), body, 500 * len(nodes) + 50 * reader.written + matrices
+    )
 
 
 class _Reader:

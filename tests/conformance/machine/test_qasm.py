@@ -2,6 +2,7 @@
 
 import ast
 import json
+import re
 import subprocess
 import sys
 from pathlib import Path
@@ -107,7 +108,18 @@ def test_qiskits_export_of_an_oracle_keeps_its_secrets(connect):
     ],
 )
 def test_the_language(connect, assert_law, text, law):
+    text += " " * 10_000  # so long that only the parser's fast mode is tried
     assert_law(connect().machine, f"{HEADER}qubit[3] q; bit[3] c; {text}", law)
+
+
+def test_the_examples_in_the_manual(connect):
+    computer = connect(a=amplitude_oracle(0.25, Wiring(1, 0))).computer
+    page = (Path(__file__).parents[3] / "docs/machine.md").read_text(encoding="utf-8")
+    for line in re.findall(r'^{"(?:machine|circuit)".*', page, re.MULTILINE):
+        request = json.loads(line)
+        assert sum(computer.answer(request.get("machine", request))["counts"].values()) == 1000
+    [text] = re.findall(r"```qasm\n(gate grover.*?)```", page, re.DOTALL)
+    assert computer.answer({"qasm": text, "shots": 9}) == {"counts": {"1": 9}}
 
 
 def test_the_client_needs_only_numpy_and_loads_by_path(tmp_path):
