@@ -5,6 +5,7 @@
 The baselines are given the harness's own synthetic inputs and the claims' own judges, which
 flatters them: what they lack is the search, the sequential tests, and the claims on cost and on
 pairs of calls. Any rejection counts as a catch, even one that correct code would have had too.
+They have no machine, so the sealed entries are left out of their columns.
 """
 
 import sys
@@ -49,6 +50,8 @@ class Finding:
     verdict: str
     calls: int
     detail: str = ""
+    failed: frozenset[str] = frozenset()
+    """The claims that failed, without their operation's name."""
 
 
 def harness(entry: Entry, seed: int) -> Finding:
@@ -57,10 +60,11 @@ def harness(entry: Entry, seed: int) -> Finding:
     results = [result for result in report.results if result.operation == entry.operation]
     workloads = {result.workload for result in results}
     calls = sum(max(r.calls for r in results if r.workload == name) for name in workloads)
+    failed = frozenset(r.claim.rpartition(".")[2] for r in results if r.verdict == "fail")
     for verdict in ("fail", "error", "inconclusive", "pass", "not_implemented"):
         if found := [result for result in results if result.verdict == verdict]:
             detail = f"{found[0].claim} ({found[0].workload}): {found[0].message}"
-            return Finding(verdict, calls, "" if verdict == "pass" else detail)
+            return Finding(verdict, calls, "" if verdict == "pass" else detail, failed)
     raise LookupError(f"no result for {entry.label}")
 
 
@@ -162,11 +166,13 @@ def column(found: dict[Trial, Finding], method: str) -> dict[str, str]:
     faults = [finding for entry, finding in mine if not entry.conforms]
     edges = [f for entry, f in mine if not entry.conforms and entry.at_edge]
     realistic = [f for entry, f in mine if not entry.conforms and not entry.at_edge]
+    sealed = [f for entry, f in mine if not entry.conforms and entry.sealed]
     correct = [finding for entry, finding in mine if entry.conforms]
     return {
         "faults caught": _share(faults, "fail"),
         "– realistic": _share(realistic, "fail"),
         "– at the edge of a bound": _share(edges, "fail"),
+        "– sealed, among the realistic": _share(sealed, "fail"),
         "faults that gave only an `error`": _share(faults, "error"),
         "median calls on a caught fault": _calls([f for f in faults if f.verdict == "fail"]),
         "false alarms": _share(correct, "fail"),
@@ -192,6 +198,8 @@ def render(found: dict[Trial, Finding], methods: list[str]) -> Iterator[str]:
                 f"- {heading}, `{finding.verdict}` at seed {seed}: `{label}` ({entry.operation}, "
                 f"{entry.kind}). {entry.description} {finding.detail}"
             ).rstrip()
+        elif entry.breaks and entry.breaks not in finding.failed:
+            yield f"- Caught by another claim at seed {seed}: `{label}`. {finding.detail}"
 
 
 def main(
@@ -204,7 +212,11 @@ def main(
     labels = [label for label, entry in CORPUS.items() if only in f"{label} {entry.operation}"]
     if not labels or not set(method) <= METHODS.keys():
         raise typer.BadParameter(f"-k must match something; methods are {', '.join(METHODS)}")
-    trials = list(product(method, labels, seed))
+    trials = [
+        (name, label, number)
+        for name, label, number in product(method, labels, seed)
+        if name == "qmlspec" or not CORPUS[label].sealed
+    ]
     with ProcessPoolExecutor(jobs) as pool:
         found = dict(zip(trials, pool.map(run, trials), strict=True))
     print(*render(found, method), sep="\n")

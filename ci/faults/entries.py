@@ -2,8 +2,19 @@
 
 import inspect
 from collections import defaultdict
-from dataclasses import dataclass
+from collections.abc import Callable
+from dataclasses import dataclass, replace
 from pathlib import Path
+
+
+@dataclass(frozen=True)
+class Rare:
+    """An input on which a fault misses too seldom to be seen, when `failure` is 1e-9."""
+
+    data: tuple
+    epsilon: float
+    rate: Callable[[], float]
+    """Computes exactly how often."""
 
 
 @dataclass(frozen=True)
@@ -15,6 +26,13 @@ class Entry:
     description: str
     conforms: bool
     adapter: object
+    breaks: str = ""
+    """The claim that a sealed fault breaks, without its operation's name."""
+    rare: Rare | None = None
+
+    @property
+    def sealed(self):
+        return getattr(self.adapter, "SEALED", False)
 
     @property
     def label(self):
@@ -63,6 +81,29 @@ def fault(operation, kind, **attributes):
 def correct(operation, kind, **attributes):
     """Declare an implementation that keeps the contract, with any `LIMITS` or `accepts`."""
     return _decorator(operation, kind, True, attributes)
+
+
+def _sealed(operation, kind, limits, attributes, **fields):
+    def declare(code):
+        file, conforms = code.__code__.co_filename, not fields
+        members = {"SEALED": True, "LIMITS": {operation: limits}, **attributes}
+        adapter = enter(
+            file, code.__name__, operation, kind, code.__doc__, conforms, code, **members
+        )
+        ENTRIES[-1] = replace(ENTRIES[-1], **fields)
+        return adapter
+
+    return declare
+
+
+def sealed_fault(operation, kind, breaks, rare=None, **limits):
+    """Declare a sealed implementation that breaks the named claim, inside its `limits`."""
+    return _sealed(operation, kind, limits, {}, breaks=breaks, rare=rare)
+
+
+def sealed_correct(operation, kind, accepts=None, **limits):
+    """Declare a sealed implementation that keeps the contract, inside its `limits`."""
+    return _sealed(operation, kind, limits, {"accepts": accepts} if accepts else {})
 
 
 def witnesses(operation, inputs):
