@@ -1,4 +1,8 @@
-"""The gate circuits in Qiskit, at small sizes, as an implementation that the harness can check."""
+"""The gate circuits in Qiskit, at small sizes, as an implementation that the harness can check.
+
+Its functions take numbers, as the simulator's do. Those that declare `machine` also take sealed
+oracles, and then run the same circuits on that machine.
+"""
 
 from importlib.util import find_spec
 
@@ -14,7 +18,7 @@ from qmlspec.quantum_sim.circuits.estimates import (
     squared_distance,
     squared_distance_relative,
 )
-from qmlspec.quantum_sim.circuits.limits import LIMITS, accepts
+from qmlspec.quantum_sim.circuits.limits import LIMITS
 from qmlspec.quantum_sim.circuits.states import (
     prepare_matrix_state,
     prepare_state,
@@ -22,9 +26,11 @@ from qmlspec.quantum_sim.circuits.states import (
     tomography_max,
 )
 
+SEALED = True
+
 __all__ = [
     "LIMITS",
-    "accepts",
+    "SEALED",
     "amplitude",
     "canonical_amplitude",
     "inner_product",

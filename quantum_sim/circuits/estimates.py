@@ -1,130 +1,145 @@
-"""The operations that end in phase estimation. Every run is drawn from a statevector's law."""
+"""The operations that end in phase estimation."""
+
+from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import ArrayLike
 from qiskit import QuantumCircuit
 
 from qmlspec.quantum_sim import budgets
-from qmlspec.quantum_sim.circuits import gates
-from qmlspec.quantum_sim.device import Device, repeated
+from qmlspec.quantum_sim.circuits import gates, oracles
+from qmlspec.quantum_sim.circuits.oracles import Oracle
+from qmlspec.quantum_sim.circuits.sampling import Machine, Sampler
 from qmlspec.quantum_sim.distance_estimation import LEAST_MASS
 from qmlspec.quantum_sim.phase_estimation import circular_median, phase_points
 from qmlspec.reference import arguments
-from qmlspec.reference.glossary import documented
 from qmlspec.spec.arrays import Array, Meter, Rng
 
+WINDOW = 256
+"""The most points that a stage of a relative estimate measures, unless its threshold needs more."""
+LONGEST = 2**24
+"""The M at which a relative estimate gives up."""
 
-@documented
+
 def amplitude(
-    a: float,
+    a: float | Oracle,
     *,
     epsilon: float,
     failure: float,
     rng: Rng | None = None,
     size: int | None = None,
     meter: Meter | None = None,
+    machine: Machine | None = None,
 ) -> Array:
     """The median of runs of Brassard's circuit."""
     arguments.check_promise(failure, epsilon=epsilon)
-    coin = gates.coin(arguments.in_unit_interval(a, "a"))
-    return _probability(coin, epsilon, failure, size, Device.of(rng, meter))
+    (preparation, objective), sampler = oracles.probability(a), Sampler.of(rng, meter, machine)
+    return _probability(preparation, epsilon, failure, size, sampler, objective)
 
 
-@documented
 def canonical_amplitude(
-    a: float,
+    a: float | Oracle,
     *,
     evaluations: int,
     rng: Rng | None = None,
     size: int | None = None,
     meter: Meter | None = None,
+    machine: Machine | None = None,
 ) -> Array:
     """One run of Brassard's circuit."""
     points = arguments.power_of_two(evaluations, "evaluations")
-    circuit = gates.amplitude_estimation(gates.coin(arguments.in_unit_interval(a, "a")), points)
-    return _sine_squared(_median(circuit, points, 1, size, Device.of(rng, meter)), points)
+    (preparation, objective), sampler = oracles.probability(a), Sampler.of(rng, meter, machine)
+    circuit = gates.amplitude_estimation(preparation, points, objective)
+    return _sine_squared(_median(circuit, points, 1, size, sampler), points)
 
 
-@documented
 def phase(
-    phi: float,
+    phi: float | Oracle,
     *,
     epsilon: float,
     failure: float,
     rng: Rng | None = None,
     size: int | None = None,
     meter: Meter | None = None,
+    machine: Machine | None = None,
 ) -> Array:
     """The circular median of runs of phase estimation."""
     arguments.check_promise(failure, epsilon=epsilon)
-    device, points = Device.of(rng, meter), int(phase_points(epsilon))
-    circuit = gates.eigenphase_estimation(arguments.in_unit_interval(phi, "phi"), points)
-    outcomes = _measure(circuit, points, budgets.median_runs(failure), size, device)
-    device.charge(points - 1, outcomes.shape)
+    sampler, points = Sampler.of(rng, meter, machine), int(phase_points(epsilon))
+    circuit = gates.phase_estimation(*oracles.eigenphase(phi), points)
+    outcomes = _measure(circuit, points, budgets.median_runs(failure), size, sampler)
+    sampler.device.charge(points - 1, outcomes.shape)
     return circular_median(outcomes, points) / points
 
 
-@documented
 def squared_distance(
-    v: ArrayLike,
-    c: ArrayLike,
+    v: ArrayLike | Oracle,
+    c: ArrayLike | Oracle,
     *,
     epsilon: float,
     failure: float,
     rng: Rng | None = None,
     size: int | None = None,
     meter: Meter | None = None,
+    machine: Machine | None = None,
 ) -> Array:
     """Amplitude estimation on the distance circuit."""
     arguments.check_promise(failure, epsilon=epsilon)
-    (circuit, mass), device = _distance(v, c), Device.of(rng, meter)
-    return 2 * mass * _probability(circuit, epsilon / (2 * mass), failure, size, device)
+    (circuit, mass), sampler = _distance(v, c), Sampler.of(rng, meter, machine)
+    return 2 * mass * _probability(circuit, epsilon / (2 * mass), failure, size, sampler)
 
 
-@documented
 def inner_product(
-    v: ArrayLike,
-    c: ArrayLike,
+    v: ArrayLike | Oracle,
+    c: ArrayLike | Oracle,
     *,
     epsilon: float,
     failure: float,
     rng: Rng | None = None,
     size: int | None = None,
     meter: Meter | None = None,
+    machine: Machine | None = None,
 ) -> Array:
     """The same circuit, read as (Z − ‖v − c‖²)/2."""
     arguments.check_promise(failure, epsilon=epsilon)
-    (circuit, mass), device = _distance(v, c), Device.of(rng, meter)
-    return mass * (0.5 - _probability(circuit, epsilon / mass, failure, size, device))
+    (circuit, mass), sampler = _distance(v, c), Sampler.of(rng, meter, machine)
+    return mass * (0.5 - _probability(circuit, epsilon / mass, failure, size, sampler))
 
 
-@documented
 def squared_distance_relative(
-    v: ArrayLike,
-    c: ArrayLike,
+    v: ArrayLike | Oracle,
+    c: ArrayLike | Oracle,
     *,
     epsilon: float,
     failure: float,
     rng: Rng | None = None,
     size: int | None = None,
     meter: Meter | None = None,
+    machine: Machine | None = None,
 ) -> Array:
-    """The same circuit, with one more qubit each time, until the outcome is large enough."""
+    """The same circuit, with one more qubit each time, until the outcome is large enough.
+
+    A stage is reached only if its outcome will be under twice the threshold. So past `WINDOW`
+    points the highest bits are known to be 0, and the qubits that would show them are left out.
+    """
     arguments.check_promise(failure, epsilon=epsilon)
-    (preparation, mass), device = _distance(v, c), Device.of(rng, meter)
+    (preparation, mass), sampler = _distance(v, c), Sampler.of(rng, meter, machine)
     threshold = budgets.relative_threshold(epsilon)
     estimates = np.zeros(1 if size is None else size)
     waiting, points, stage = np.arange(len(estimates)), _whole_qubits(2 * threshold), 0
+    window = max(WINDOW, 2 * points)
     while len(waiting):
+        if points > LONGEST:
+            raise ValueError("v and c are too near each other for the circuits; use quantum_sim")
         runs = budgets.median_runs(budgets.stage_failure(failure, stage))
-        circuit = gates.amplitude_estimation(preparation, points)
-        outcomes = _median(circuit, points, runs, len(waiting), device)
+        seen, stride = min(points, window), max(points // window, 1)
+        circuit = gates.amplitude_estimation(preparation, seen, stride=stride)
+        outcomes = _median(circuit, seen, runs, len(waiting), sampler, stride)
         estimates[waiting] = 2 * mass * _sine_squared(outcomes, points)
         waiting, points, stage = waiting[outcomes < threshold], 2 * points, stage + 1
     return estimates[0] if size is None else estimates
 
 
-@documented
 def singular_values(
     A: ArrayLike,
     *,
@@ -136,45 +151,53 @@ def singular_values(
 ) -> Array:
     """Singular value estimation from each right singular vector, which is taken as given."""
     arguments.check_promise(failure, epsilon=epsilon)
-    entries, device = arguments.matrix(A, "A"), Device.of(rng, meter)
+    entries, sampler = arguments.matrix(A, "A"), Sampler.of(rng, meter)
     scale, directions = float(np.linalg.norm(entries)), np.linalg.svd(entries, False)[2]
     points = _whole_qubits(budgets.grid_points(epsilon / max(scale, LEAST_MASS)))
     runs = budgets.median_runs(failure / len(directions))
     circuits = [gates.singular_value_estimation(entries, x, points) for x in directions]
-    outcomes = np.stack([_median(c, points, runs, size, device) for c in circuits], axis=-1)
+    outcomes = np.stack([_median(c, points, runs, size, sampler) for c in circuits], axis=-1)
     estimates: Array = scale * np.cos(np.pi * np.sort(outcomes) / points)
     return estimates
 
 
-def _distance(v: ArrayLike, c: ArrayLike) -> tuple[QuantumCircuit, float]:
-    first, second = arguments.vector_pair(v, c)
-    return gates.interference(first, second), max(first @ first + second @ second, LEAST_MASS)
+def _distance(v: ArrayLike | Oracle, c: ArrayLike | Oracle) -> tuple[QuantumCircuit, float]:
+    first, second = oracles.pair(v, c)
+    circuit = gates.interference(first.circuit, second.circuit, (first.norm, second.norm))
+    return circuit, max(first.norm**2 + second.norm**2, LEAST_MASS)
 
 
 def _probability(
-    preparation: QuantumCircuit, epsilon: float, failure: float, size: int | None, device: Device
+    preparation: QuantumCircuit,
+    epsilon: float,
+    failure: float,
+    size: int | None,
+    sampler: Sampler,
+    objective: Sequence[int] = (-1,),
 ) -> Array:
-    points = _whole_qubits(budgets.amplitude_points(epsilon))
-    circuit = gates.amplitude_estimation(preparation, points)
-    return _sine_squared(
-        _median(circuit, points, budgets.median_runs(failure), size, device), points
-    )
+    points, runs = _whole_qubits(budgets.amplitude_points(epsilon)), budgets.median_runs(failure)
+    circuit = gates.amplitude_estimation(preparation, points, objective)
+    return _sine_squared(_median(circuit, points, runs, size, sampler), points)
 
 
 def _median(
-    circuit: QuantumCircuit, points: int, runs: int, size: int | None, device: Device
+    circuit: QuantumCircuit,
+    points: int,
+    runs: int,
+    size: int | None,
+    sampler: Sampler,
+    stride: int = 1,
 ) -> Array:
-    outcomes = _measure(circuit, points, runs, size, device)
-    device.charge(budgets.run_queries(points), outcomes.shape)
+    outcomes = _measure(circuit, points, runs, size, sampler)
+    sampler.device.charge(2 * stride * (points - 1) + 1, outcomes.shape)
     medians: Array = np.median(np.minimum(outcomes, points - outcomes), axis=-1)
     return medians
 
 
 def _measure(
-    circuit: QuantumCircuit, points: int, runs: int, size: int | None, device: Device
+    circuit: QuantumCircuit, points: int, runs: int, size: int | None, sampler: Sampler
 ) -> Array:
-    shape = repeated(np.empty(runs), size).shape
-    return device.rng.choice(points, shape, p=gates.outcome_law(circuit, points))
+    return sampler.outcomes(circuit, points, (runs,) if size is None else (size, runs))
 
 
 def _sine_squared(outcomes: Array, points: int) -> Array:

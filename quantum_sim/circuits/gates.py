@@ -1,32 +1,20 @@
 """The circuits themselves. Qubit 0 is the least significant, and results are read from the top."""
 
 import functools
-from typing import Any
+import math
+from collections.abc import Sequence
 
 import numpy as np
 from qiskit import QuantumCircuit
-from qiskit.circuit.library import UCRYGate, UnitaryGate
-from qiskit.quantum_info import Operator, Statevector
+from qiskit.quantum_info import Statevector
 from qiskit.synthesis import synth_qft_full
 
+from qmlspec.quantum_sim.circuits.blocks import Power, Subcircuit, TreeLevel, fused
 from qmlspec.quantum_sim.state_preparation import padded, rotation_angles
 from qmlspec.spec.arrays import Array
 
 MOST_QUBITS = 20
 MOST_ITERATE_QUBITS = 9
-
-
-class TreeLevel(UCRYGate):  # type: ignore[misc]
-    """Qiskit's multiplexed Y rotation, told its own matrix so that it is simulated in one go."""
-
-    def __array__(self, dtype: Any = None, copy: bool | None = None) -> Array:
-        half = np.array(self.params) / 2
-        blocks = np.array([[np.cos(half), -np.sin(half)], [np.sin(half), np.cos(half)]])
-        matrix = np.einsum("abi,ij->iajb", blocks, np.eye(len(half)))
-        return np.asarray(matrix.reshape(2 * len(half), -1), dtype=dtype)
-
-    def inverse(self, annotated: bool = False) -> "TreeLevel":
-        return TreeLevel([-angle for angle in self.params])
 
 
 def tree(vectors: Array) -> QuantumCircuit:
@@ -37,7 +25,7 @@ def tree(vectors: Array) -> QuantumCircuit:
     circuit = QuantumCircuit(qubits)
     for depth, angles in enumerate(levels):
         target = len(levels) - 1 - depth
-        circuit.append(TreeLevel((2 * angles).ravel().tolist()), range(target, qubits))
+        circuit.append(TreeLevel(2 * angles.ravel()), range(target, qubits))
     return circuit
 
 
@@ -49,13 +37,20 @@ def qram(matrix: Array) -> tuple[QuantumCircuit, QuantumCircuit]:
     return QuantumCircuit(width).compose(norms, range(width - norms.num_qubits, width)), load_rows
 
 
-def interference(first: Array, second: Array) -> QuantumCircuit:
+def interference(
+    first: QuantumCircuit, second: QuantumCircuit, norms: tuple[float, float] = (1, 1)
+) -> QuantumCircuit:
     """‖v‖|0⟩|v⟩ + ‖c‖|1⟩|c⟩, normalised, then a Hadamard gate on the top qubit.
 
-    This is the distance circuit and, for two unit vectors, tomography's second stage.
+    The two circuits prepare |v⟩ and |c⟩. This is the distance circuit and, for two unit vectors,
+    tomography's second stage.
     """
-    circuit = tree(padded(np.array([first, second])).ravel())
-    circuit.h(circuit.num_qubits - 1)
+    top = first.num_qubits
+    circuit = QuantumCircuit(top + 1)
+    circuit.ry(2 * math.atan2(norms[1], norms[0]), top)
+    for reading, preparation in enumerate((first, second)):
+        circuit.append(Power(Subcircuit(preparation), 1, reading), [top, *range(top)])
+    circuit.h(top)
     return circuit
 
 
@@ -64,54 +59,56 @@ def coin(probability: float) -> QuantumCircuit:
     return tree(np.sqrt([1 - probability, probability]))
 
 
+def phase_gate(phi: float) -> tuple[QuantumCircuit, QuantumCircuit]:
+    """A circuit that prepares |1⟩, and a gate that turns it by `phi`."""
+    start, turn = QuantumCircuit(1), QuantumCircuit(1)
+    start.x(0)
+    turn.p(2 * np.pi * phi, 0)
+    return start, turn
+
+
 def reflection(preparation: QuantumCircuit, qubits: range) -> QuantumCircuit:
     """U(2Π − 1)U†, where U is `preparation` and Π projects these qubits on |0…0⟩."""
-    mirror = QuantumCircuit(preparation.num_qubits, global_phase=np.pi)
-    mirror.x(qubits)
-    if len(qubits) == 1:
-        mirror.z(qubits[0])
-    else:
-        mirror.mcp(np.pi, list(qubits[1:]), qubits[0])
-    mirror.x(qubits)
-    return preparation.inverse().compose(mirror).compose(preparation)
+    circuit = QuantumCircuit(preparation.num_qubits, global_phase=np.pi)
+    gate = Subcircuit(preparation)
+    circuit.append(Power(gate, -1), circuit.qubits)
+    circuit.x(qubits)
+    _flip_sign(circuit, qubits)
+    circuit.x(qubits)
+    circuit.append(gate, circuit.qubits)
+    return circuit
 
 
-def grover_iterate(preparation: QuantumCircuit) -> QuantumCircuit:
-    """Flip the sign where the top qubit is 1, then reflect about the prepared state."""
+def grover_iterate(preparation: QuantumCircuit, objective: Sequence[int] = (-1,)) -> QuantumCircuit:
+    """Flip the sign where the `objective` qubits are 1, then reflect about the prepared state."""
     circuit = QuantumCircuit(preparation.num_qubits)
-    circuit.z(preparation.num_qubits - 1)
+    _flip_sign(circuit, objective)
     return circuit.compose(reflection(preparation, range(preparation.num_qubits)))
 
 
-def phase_estimation(start: QuantumCircuit, iterate: QuantumCircuit, points: int) -> QuantumCircuit:
-    """Phase estimation of `iterate` on the state that `start` prepares, with M = `points`.
-
-    Each controlled power is one gate, whose matrix is the square of the one before.
-    """
+def phase_estimation(
+    start: QuantumCircuit, iterate: QuantumCircuit, points: int, stride: int = 1
+) -> QuantumCircuit:
+    """Phase estimation of `iterate` to the power `stride`, on the state that `start` prepares,
+    with M = `points`. Each controlled power is one gate, and is simulated as one matrix."""
     low, width = start.num_qubits, start.num_qubits + points.bit_length() - 1
     _check_width(low, MOST_ITERATE_QUBITS)
     _check_width(width, MOST_QUBITS)
-    circuit = QuantumCircuit(width).compose(start, range(low))
-    circuit.h(range(low, width))
-    power = np.eye(2 ** (low + 1), dtype=complex)
-    power[2**low :, 2**low :] = Operator(iterate).data
-    for control in range(low, width):
-        circuit.append(UnitaryGate(power, check_input=False), [*range(low), control])
-        power = power @ power
-    return circuit.compose(_inverse_fourier(width - low), range(low, width))
+    circuit, gate = QuantumCircuit(width), Subcircuit(iterate)
+    circuit.compose(start, range(low), inplace=True)
+    hadamards, inverse_fourier = _register(width - low)
+    circuit.compose(hadamards, range(low, width), inplace=True)
+    for bit in range(width - low):  # the top qubit takes the least power, which saves the swaps
+        circuit.append(Power(gate, stride << bit, 1), [width - 1 - bit, *range(low)])
+    circuit.compose(inverse_fourier, range(low, width), inplace=True)
+    return circuit
 
 
-def amplitude_estimation(preparation: QuantumCircuit, points: int) -> QuantumCircuit:
-    """Brassard's circuit, for the probability that the top qubit of `preparation` reads 1."""
-    return phase_estimation(preparation, grover_iterate(preparation), points)
-
-
-def eigenphase_estimation(phi: float, points: int) -> QuantumCircuit:
-    """Phase estimation of a phase gate of `phi` turns, on its eigenstate |1⟩."""
-    start, iterate = QuantumCircuit(1), QuantumCircuit(1)
-    start.x(0)
-    iterate.p(2 * np.pi * phi, 0)
-    return phase_estimation(start, iterate, points)
+def amplitude_estimation(
+    preparation: QuantumCircuit, points: int, objective: Sequence[int] = (-1,), stride: int = 1
+) -> QuantumCircuit:
+    """Brassard's circuit, for the probability that the `objective` qubits all read 1."""
+    return phase_estimation(preparation, grover_iterate(preparation, objective), points, stride)
 
 
 def singular_value_estimation(matrix: Array, direction: Array, points: int) -> QuantumCircuit:
@@ -139,9 +136,19 @@ def outcome_law(circuit: QuantumCircuit, outcomes: int | None = None) -> Array:
     return law / float(law.sum())
 
 
+def _flip_sign(circuit: QuantumCircuit, qubits: Sequence[int]) -> None:
+    if len(qubits) == 1:
+        circuit.z(qubits[0])
+    else:
+        circuit.mcp(np.pi, list(qubits[1:]), qubits[0])
+
+
 @functools.cache
-def _inverse_fourier(qubits: int) -> QuantumCircuit:
-    return synth_qft_full(qubits, inverse=True)
+def _register(qubits: int) -> tuple[QuantumCircuit, QuantumCircuit]:
+    """What phase estimation does to its register before the controlled powers, and after."""
+    hadamards = QuantumCircuit(qubits)
+    hadamards.h(range(qubits))
+    return fused(hadamards), fused(synth_qft_full(qubits, do_swaps=False, inverse=True))
 
 
 def _check_width(qubits: int, most: int) -> None:

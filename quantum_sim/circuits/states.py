@@ -6,10 +6,12 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from qmlspec.quantum_sim import budgets
-from qmlspec.quantum_sim.circuits import gates
+from qmlspec.quantum_sim.circuits import gates, oracles
+from qmlspec.quantum_sim.circuits.oracles import Oracle, State
+from qmlspec.quantum_sim.circuits.sampling import Machine, Sampler
 from qmlspec.quantum_sim.device import Device, repeated
 from qmlspec.quantum_sim.state_preparation import padded
-from qmlspec.quantum_sim.state_tomography import draw_frequencies, signed
+from qmlspec.quantum_sim.state_tomography import signed
 from qmlspec.reference.arguments import check_promise, matrix, unit, vector
 from qmlspec.reference.glossary import documented
 from qmlspec.spec.arrays import Array, Meter, Rng
@@ -37,40 +39,46 @@ def prepare_matrix_state(
     return repeated(state.reshape(-1, len(padded(rows[0]))), size).copy()
 
 
-@documented
 def tomography(
-    x: ArrayLike,
+    x: ArrayLike | Oracle,
     *,
     delta: float,
     failure: float,
     rng: Rng | None = None,
     size: int | None = None,
     meter: Meter | None = None,
+    machine: Machine | None = None,
 ) -> Array:
     """Within δ in ℓ2, by being within δ/√d in ℓ∞."""
     check_promise(failure, delta=delta)
-    entry_error = delta / math.sqrt(len(vector(x, "x")))
-    return tomography_max(x, delta=entry_error, failure=failure, rng=rng, size=size, meter=meter)
+    state, sampler = oracles.state(x), Sampler.of(rng, meter, machine)
+    return _read(state, delta / math.sqrt(state.dimension), failure, size, sampler)
 
 
-@documented
 def tomography_max(
-    x: ArrayLike,
+    x: ArrayLike | Oracle,
     *,
     delta: float,
     failure: float,
     rng: Rng | None = None,
     size: int | None = None,
     meter: Meter | None = None,
+    machine: Machine | None = None,
 ) -> Array:
-    """Both stages. Each run has its own second circuit, built from its own frequencies."""
+    """Within δ in ℓ∞."""
     check_promise(failure, delta=delta)
-    state, device = unit(vector(x, "x"), "x"), Device.of(rng, meter)
-    shots = budgets.tomography_shots(len(state), delta, failure)
-    first = repeated(gates.outcome_law(gates.tree(state))[: len(state)], size)
-    device.charge(2 * shots, first.shape[:-1])
-    frequencies = draw_frequencies(first, shots, device.rng)
-    second = np.apply_along_axis(
-        lambda seen: gates.outcome_law(gates.interference(state, np.sqrt(seen))), -1, frequencies
-    )
-    return signed(frequencies, draw_frequencies(second, shots, device.rng)[..., : len(state)])
+    return _read(oracles.state(x), delta, failure, size, Sampler.of(rng, meter, machine))
+
+
+def _read(state: State, delta: float, failure: float, size: int | None, sampler: Sampler) -> Array:
+    """Both stages. Each run has its own second circuit, built from its own frequencies."""
+    d, outcomes, runs = state.dimension, 2**state.circuit.num_qubits, 1 if size is None else size
+    shots = int(budgets.tomography_shots(d, delta, failure))
+    sampler.device.charge(2.0 * shots, (runs,))
+    frequencies = sampler.frequencies(state.circuit, outcomes, shots, runs)[:, :d]
+    agreement = np.empty((runs, d))
+    for run, seen in enumerate(frequencies):
+        second = gates.interference(state.circuit, gates.tree(np.sqrt(seen)))
+        agreement[run] = sampler.frequencies(second, 2 * outcomes, shots, 1)[0, :d]
+    estimates = signed(frequencies, agreement)
+    return estimates[0] if size is None else estimates

@@ -38,6 +38,10 @@ def variation(first, second):
     return np.abs(first - second).sum() / 2
 
 
+def interference(v, c):
+    return gates.interference(gates.tree(v), gates.tree(c), np.linalg.norm([v, c], axis=1))
+
+
 def folded_law(circuit, M):
     outcomes = np.arange(M)
     return np.bincount(np.minimum(outcomes, M - outcomes), gates.outcome_law(circuit, M))
@@ -73,19 +77,27 @@ def test_amplitude_estimation(a, M):
     assert variation(folded_law(circuit, M), simulated_law(angle_of(a), M)) < 1e-9
 
 
+@pytest.mark.parametrize("stride", [2, 64, 4096])
+def test_a_stride_multiplies_the_angle(stride):
+    angle = 0.7 / stride
+    circuit = gates.amplitude_estimation(gates.coin(np.sin(angle) ** 2), 32, stride=stride)
+    assert variation(folded_law(circuit, 32), simulated_law(0.7, 32)) < 1e-9
+
+
 @seeded
 @given(st.floats(0, 1, exclude_max=True), points)
 def test_phase_estimation_is_sinc_squared_wrapped(phi, M):
     gap = (np.arange(M) - phi * M + M / 2) % M - M / 2
     images = zeta(2, 1 + gap / M) + zeta(2, 1 - gap / M)
     wrapped = np.sinc(gap) ** 2 + (np.sin(np.pi * gap) / (np.pi * M)) ** 2 * images
-    assert variation(gates.outcome_law(gates.eigenphase_estimation(phi, M), M), wrapped) < 1e-9
+    circuit = gates.phase_estimation(*gates.phase_gate(phi), M)
+    assert variation(gates.outcome_law(circuit, M), wrapped) < 1e-9
 
 
 @seeded
 @given(pairs, points)
 def test_distance_estimation(pair, M):
-    circuit, (probability, _) = gates.interference(*pair), distance_circuit(*pair)
+    circuit, (probability, _) = interference(*pair), distance_circuit(*pair)
     assert gates.outcome_law(circuit, 2)[1] == pytest.approx(probability, abs=1e-12)
     law = folded_law(gates.amplitude_estimation(circuit, M), M)
     assert variation(law, simulated_law(angle_of(probability), M)) < 1e-9
@@ -106,7 +118,7 @@ def test_singular_value_estimation(A, M, which):
 def test_both_stages_of_tomography(pair):
     state, guess = pair / np.linalg.norm(pair, axis=1, keepdims=True)
     assert variation(gates.outcome_law(gates.tree(state)), padded(state) ** 2) < 1e-9
-    agree, differ = gates.outcome_law(gates.interference(state, np.abs(guess))).reshape(2, -1)
+    agree, differ = gates.outcome_law(interference(state, np.abs(guess))).reshape(2, -1)
     law = np.append(agree[: len(state)], differ.sum())
     assert variation(law, interference_law(state, np.abs(guess))) < 1e-9
 
@@ -123,17 +135,24 @@ def test_the_fast_quantile_inverts_the_circuits_law_far_into_both_tails(a, M):
 
 
 def test_the_gates_that_are_simulated_as_matrices_equal_their_elementary_circuits():
-    preparation = gates.interference(np.array([1.0, -2, 0]), np.array([-0.5, 0.1, 3]))
+    preparation = interference(np.array([1.0, -2, 0]), np.array([-0.5, 0.1, 3]))
     iterate = transpile(gates.grover_iterate(preparation), basis_gates=["u", "cx"])
     literal = QuantumCircuit(5).compose(transpile(preparation, basis_gates=["u", "cx"]), range(3))
     literal.h([3, 4])
-    for control in (3, 4, 4):
+    for control in (4, 3, 3):
         literal.append(iterate.to_gate().control(annotated=False), [control, 0, 1, 2])
-    literal.swap(3, 4)
     literal.h(3)
     literal.cp(-np.pi / 2, 3, 4)
     literal.h(4)
     assert Operator(literal).equiv(Operator(gates.amplitude_estimation(preparation, 4)))
+
+
+def test_a_wide_circuit_equals_its_elementary_gates():
+    """Its tree has four levels, and its Fourier transform is fused into several gates."""
+    circuit = gates.tree(np.arange(-5.0, 11))
+    for wide in (circuit, gates.phase_estimation(*gates.phase_gate(0.3), 128)):
+        elementary = transpile(wide, basis_gates=["u", "cx"], optimization_level=0)
+        assert Operator(elementary) == Operator(wide)
 
 
 def test_a_circuit_too_wide_to_simulate_is_refused():

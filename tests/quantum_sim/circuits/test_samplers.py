@@ -48,7 +48,8 @@ def median_law(circuit, M, runs):
 def distance_law(v, c, M, runs):
     """The estimates that the circuit can give, and their probabilities."""
     values = 2 * (v @ v + c @ c) * np.sin(np.pi * np.arange(M // 2 + 1) / M) ** 2
-    return values, median_law(gates.amplitude_estimation(gates.interference(v, c), M), M, runs)
+    circuit = gates.interference(gates.tree(v), gates.tree(c), np.linalg.norm([v, c], axis=1))
+    return values, median_law(gates.amplitude_estimation(circuit, M), M, runs)
 
 
 def least_law(v, centroids, M, runs):
@@ -68,7 +69,7 @@ def test_the_comparison_notices_a_thin_tail(rng):
 
 @pytest.mark.parametrize(("phi", "M"), [(0.3, 2), (0.999, 16), (0.25, 8), (0.4123, 256)])
 def test_single_outcomes(phi, M, rng):
-    law = gates.outcome_law(gates.eigenphase_estimation(phi, M), M)
+    law = gates.outcome_law(gates.phase_estimation(*gates.phase_gate(phi), M), M)
     assert follows(draw_outcomes(np.full(DRAWS, phi * M), M, rng), law)
 
 
@@ -120,7 +121,10 @@ def test_a_singular_value(rng):
 
 @pytest.mark.parametrize("phi", [0.97, 0.41])
 def test_the_circular_median(phi, rng):
-    single, law = gates.outcome_law(gates.eigenphase_estimation(phi, 16), 16), np.zeros(16)
+    single, law = (
+        gates.outcome_law(gates.phase_estimation(*gates.phase_gate(phi), 16), 16),
+        np.zeros(16),
+    )
     for trio in itertools.product(range(16), repeat=3):
         radii = [sorted(min((x - y) % 16, (y - x) % 16) for y in trio)[1] for x in trio]
         law[trio[np.argmin(radii)]] += single[list(trio)].prod()
@@ -154,7 +158,9 @@ def test_tomography_with_few_shots(rng):
     for seen in range(shots + 1):
         shares = np.array([seen, shots - seen]) / shots
         first = binom.pmf(seen, shots, gates.outcome_law(gates.tree(state))[0])
-        agree = gates.outcome_law(gates.interference(state, np.sqrt(shares)))[0]
+        agree = gates.outcome_law(
+            gates.interference(gates.tree(state), gates.tree(np.sqrt(shares)))
+        )[0]
         plus = binom.sf(0.4 * seen, shots, agree) if seen else 0
         law[2 * seen : 2 * seen + 2] = first * np.array([1 - plus, plus])
     estimates = measure_state(np.tile(state, (DRAWS, 1)), shots, Device(rng))[:, 0]
