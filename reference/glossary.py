@@ -1,6 +1,7 @@
 """What each parameter means, written once for every docstring that lists it."""
 
 import inspect
+import re
 import textwrap
 from collections.abc import Callable
 from typing import Any, TypeVar
@@ -69,9 +70,13 @@ Public = TypeVar("Public", bound=Callable[..., Any])
 
 
 def documented(public: Public) -> Public:
-    """End the docstring of a function or a class with a list of its parameters."""
-    entries = [f"{name} : {MEANINGS[name]}" for name in inspect.signature(public).parameters]
+    """End the docstring of a function or a class with a list of its parameters.
+
+    A line `name : meaning` in the docstring explains a parameter of its own.
+    """
+    own, text = re.compile(r"^(\w+) : (.*)", re.MULTILINE), inspect.cleandoc(public.__doc__ or "")
+    meanings, summary = MEANINGS | dict(own.findall(text)), own.sub("", text).strip()
+    entries = [f"{name} : {meanings[name]}" for name in inspect.signature(public).parameters]
     lines = [textwrap.fill(entry, 96, subsequent_indent="    ") for entry in entries]
-    summary = inspect.cleandoc(public.__doc__ or "")
     public.__doc__ = "\n".join([summary, "", "Parameters", "----------", *lines])
     return public

@@ -129,7 +129,11 @@ class Complex(Part):
         return dict(zip(("real", "imag"), self.reals(value).tolist(), strict=True))
 
     def restored(self, stored: Any) -> Any:
-        return stored and self.typed(np.array(stored["real"]) + 1j * np.array(stored["imag"]))
+        if stored is None:
+            return None
+        value = np.array(stored["real"], dtype=complex)
+        value.imag = stored["imag"]  # a sum would lose the sign of a zero
+        return self.typed(value)
 
     def reals(self, value: Any) -> Array:
         array = np.asarray(value, dtype=complex)

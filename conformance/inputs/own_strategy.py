@@ -172,9 +172,9 @@ def _run(operation: Operation[Any], recipe: Recipe, test: Callable[[Any], None])
         suppress_health_check=list(hypothesis.HealthCheck),
         verbosity=hypothesis.Verbosity.quiet,
     )
-    given: Any = hypothesis.given(operation.inputs)(test)
-    given = hypothesis.seed(0)(settings(given))
-    given()
+    given: Any = hypothesis.given(operation.inputs)
+    seeded: Any = hypothesis.seed(0)
+    seeded(settings(given(test)))()
 
 
 def _ends(low: float | None, high: float | None) -> tuple[float, float]:
