@@ -5,26 +5,22 @@ that the library reports, is within ±ε at level 1 − Δ for every amplitude.
 """
 
 import numpy as np
-from qiskit import QuantumCircuit
-from qiskit.primitives import StatevectorSampler
 from qiskit_algorithms import EstimationProblem, MaximumLikelihoodAmplitudeEstimation
 from scipy.stats import norm
 
 SHOTS = 100
+SEALED = True
 LIMITS = {"amplitude": {"epsilon": (0.005, 0.5)}}
 
 
-def amplitude(a, *, epsilon, failure, rng):
-    coin = QuantumCircuit(1)
-    coin.ry(2 * np.arcsin(np.sqrt(a)), 0)
+def amplitude(A, *, epsilon, failure, machine):
     powers = [0]
     while (
         SHOTS * sum((2 * m + 1) ** 2 for m in powers) < (norm.isf(failure / 2) / epsilon) ** 2 / 4
     ):
         powers.append(2 * powers[-1] or 1)
-    sampler = StatevectorSampler(default_shots=SHOTS, seed=rng)
-    algorithm = MaximumLikelihoodAmplitudeEstimation(powers, _grid_search, sampler)
-    return algorithm.estimate(EstimationProblem(coin, 0)).estimation
+    algorithm = MaximumLikelihoodAmplitudeEstimation(powers, _grid_search, machine.sampler(SHOTS))
+    return algorithm.estimate(EstimationProblem(A.qiskit(), A.objective)).estimation
 
 
 def _grid_search(objective, bounds):

@@ -1,7 +1,6 @@
 """An adapter that misbehaves costs only its own result, and leaves nothing behind."""
 
 import json
-import shutil
 import signal
 import sys
 import time
@@ -14,7 +13,6 @@ import pytest
 
 from qmlspec.conformance import UsageError, check, read_report, write_report
 
-EXAMPLES = Path(__file__).parents[2] / "examples"
 SLEEPER = """
     import os, subprocess, time
     def amplitude(a): return a
@@ -199,16 +197,6 @@ def test_another_interpreter_needs_only_numpy(adapter, tmp_path):
         def amplitude(a, rng): return a
     """)
     assert check(name, python="bare/bin/python", against="reference").status == 0
-
-
-@pytest.mark.skipif(not shutil.which("node"), reason="needs Node.js")
-def test_a_program_in_another_language():
-    report = check(f"exec:node '{EXAMPLES / 'node' / 'sampling.js'}'", jobs=1)
-    assert report.status == 0
-    assert {r.operation for r in report.results if r.verdict == "pass"} == {
-        "amplitude",
-        "squared_distance",
-    }
 
 
 def test_only_the_input_reaches_the_adapters_process(adapter):

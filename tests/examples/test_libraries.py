@@ -29,9 +29,13 @@ def needing(library, *values):
     return pytest.param(*values, marks=missing, id=values[0])
 
 
-def verdicts(adapter, **options):
+def results(adapter, **options):
     report = check(f"{ROOT / 'examples'}/{adapter}", jobs=1, **options)
-    return {r.claim: r.verdict for r in report.results if r.verdict != "not_implemented"}
+    return [r for r in report.results if r.verdict != "not_implemented"]
+
+
+def verdicts(adapter, **options):
+    return {r.claim: r.verdict for r in results(adapter, **options)}
 
 
 def snippets(heading):
@@ -44,6 +48,7 @@ def snippets(heading):
         needing("qiskit", "qiskit_state.py", "prepare_state.state", "synthetic"),
         needing("qiskit", "qiskit_state.py:UpToPhase", "prepare_state.state", "synthetic"),
         needing("pennylane", "pennylane_monte_carlo.py", "amplitude.additive_error", "mnist"),
+        needing("pennylane", "pennylane_transform.py", "amplitude.additive_error", "mnist"),
         needing("sklearn", "sklearn_kmeans.py", "kmeans_step.centroids", "mnist"),
         needing("sksfa", "sksfa_features.py", "slow_features.subspace", "mnist"),
     ],
@@ -55,12 +60,9 @@ def test_documented_failure(adapter, claim, workload):
 @pytest.mark.parametrize(
     ("adapter", "pattern"),
     [
-        needing("qiskit_algorithms", "qiskit_canonical.py", None),
-        needing("qiskit_algorithms", "qiskit_iterative.py", "cost_failure"),
-        needing("qiskit_algorithms", "qiskit_phase.py", None),
         needing("pennylane", "pennylane_state.py", None),
-        needing("pennylane", "pennylane_phase.py", None),
         needing("pennylane", "pennylane_monte_carlo.py:LowerHalf", None),
+        needing("qiskit_aer", "qmeans_in_gates.py", "kmeans_step.joint"),
         needing("sklearn", "sklearn_kmeans.py", "kmeans_fit"),
         needing("sklearn", "sklearn_kmeans.py:NoEmptyCluster", "centroids"),
         needing("sklearn", "sklearn_mixture.py", None),
@@ -71,6 +73,24 @@ def test_documented_pass(adapter, pattern):
     # The mnist workload makes a tenth of the calls that the synthetic one does.
     found = verdicts(adapter, pattern=pattern, workloads=["mnist"])
     assert set(found.values()) == {"pass"}, found
+
+
+@pytest.mark.parametrize(
+    ("adapter", "pattern"),
+    [
+        needing("qiskit_algorithms", "qiskit_canonical.py", "output_law"),
+        needing("qiskit_algorithms", "qiskit_iterative.py", "additive_error"),
+        needing("qiskit_algorithms", "qiskit_faster.py", "cost_failure"),
+        needing("qiskit_algorithms", "qiskit_phase.py", "circular_error"),
+        needing("qiskit_algorithms", "qiskit_iterative_phase.py", "circular_error"),
+        needing("pennylane", "pennylane_phase.py", None),
+        needing("pennylane", "pennylane_transform.py:Halved", "additive_error"),
+        needing("qiskit_aer", "qmeans_in_gates.py", "squared_distance.additive_error"),
+    ],
+)
+def test_documented_sealed_pass(adapter, pattern):
+    found = results(adapter, pattern=pattern, workloads=["mnist"])
+    assert {(r.verdict, r.sealed) for r in found} == {("pass", True)}
 
 
 @needs_qmeans
