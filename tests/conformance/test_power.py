@@ -7,6 +7,7 @@ finds a fault has no such bound: the benchmark measures it.
 import importlib
 import sys
 from importlib.machinery import PathFinder
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -63,6 +64,16 @@ AWKWARD = [
     "other_turns",
     "StaticMethods",
 ]
+SEALED_FAULTS = [
+    "sealed_amplitude.py:any_objective",
+    "sealed_amplitude.py:sampling_metered_as_grover",
+    "sealed_amplitude.py:shots_for_one_in_a_million",
+]
+SEALED_AWKWARD = ["misses_by_its_own_rng", "no_shot_to_spare"]
+
+needs_machine = pytest.mark.skipif(
+    not all(map(find_spec, ("qiskit", "qiskit_aer", "openqasm3"))), reason="no `circuits` extra"
+)
 
 
 def file_of(name):
@@ -118,6 +129,19 @@ def test_awkward_but_correct_code_passes(name):
     assert_passed(f"awkward.py:{name}")
 
 
+@needs_machine
+@pytest.mark.parametrize("label", SEALED_FAULTS)
+def test_a_sealed_fault_fails_the_claim_that_it_breaks(label):
+    entry = CORPUS[label]
+    assert f"{entry.operation}.{entry.breaks}" in [result.claim for result in assert_caught(label)]
+
+
+@needs_machine
+@pytest.mark.parametrize("name", SEALED_AWKWARD)
+def test_awkward_but_correct_sealed_code_passes(name):
+    assert_passed(f"sealed_awkward.py:{name}")
+
+
 @pytest.mark.parametrize("name", OPERATIONS)
 def test_every_operation_has_several_faults_and_its_edges(name):
     entries = [e for e in CORPUS.values() if (e.operation, e.file) == (name, file_of(name))]
@@ -128,6 +152,12 @@ def test_every_operation_has_several_faults_and_its_edges(name):
 @pytest.mark.parametrize("name", OPERATIONS)
 def test_every_fault_has_a_witness_without_the_harness(name):
     faults = [e for e in CORPUS.values() if e.operation == name and not e.conforms]
+    assert [e.label for e in faults if not e.sealed and audit.witness(e) is None] == []
+
+
+@needs_machine
+def test_every_sealed_fault_has_a_witness_without_the_harness():
+    faults = [e for e in CORPUS.values() if e.sealed and not e.conforms]
     assert [entry.label for entry in faults if audit.witness(entry) is None] == []
 
 
