@@ -9,7 +9,7 @@ LIMITS: dict[str, dict[str, tuple[float, float]]] = {
     "inner_product": {"dimension": (1, 4), "precision": (0.005, 0.5)},
     "squared_distance": {"dimension": (1, 4), "precision": (0.005, 0.5)},
     "squared_distance_relative": {"dimension": (1, 4), "epsilon": (0.1, 0.5)},
-    "tomography": {"dimension": (1, 8)},
+    "tomography": {"dimension": (1, 16)},
     "tomography_max": {"dimension": (1, 8)},
     "singular_values": {"rows": (1, 4), "dimension": (1, 4), "precision": (0.02, 0.5)},
 }

@@ -8,10 +8,12 @@ complex distance in 35 tries of chance 0.49 each, and so fails with probability 
 import doctest
 import os
 import re
+import runpy
 import subprocess
 from importlib.util import find_spec
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 from qmlspec.conformance import check
@@ -45,8 +47,6 @@ def snippets(heading):
 @pytest.mark.parametrize(
     ("adapter", "claim", "workload"),
     [
-        needing("qiskit", "qiskit_state.py", "prepare_state.state", "synthetic"),
-        needing("qiskit", "qiskit_state.py:UpToPhase", "prepare_state.state", "synthetic"),
         needing("pennylane", "pennylane_monte_carlo.py", "amplitude.additive_error", "mnist"),
         needing("pennylane", "pennylane_transform.py", "amplitude.additive_error", "mnist"),
         needing("sklearn", "sklearn_kmeans.py", "kmeans_step.centroids", "mnist"),
@@ -55,6 +55,14 @@ def snippets(heading):
 )
 def test_documented_failure(adapter, claim, workload):
     assert verdicts(adapter, pattern=claim, workloads=[workload]) == {claim: "fail"}
+
+
+def test_qiskits_state_preparation_misses_on_the_documented_inputs():
+    # The whole search takes 25 s for each variant.
+    pytest.importorskip("qiskit")
+    adapter, x = runpy.run_path(ROOT / "examples" / "qiskit_state.py"), [0, 1, 0, 0, 1e-7, 1, 1, 1]
+    assert adapter["prepare_state"](np.array([-1.0, 0])) == pytest.approx([1, 0])
+    assert abs(adapter["UpToPhase"].prepare_state(np.array(x)) @ x) < 0.01
 
 
 @pytest.mark.parametrize(
