@@ -55,6 +55,21 @@ def first_objective_only(A, *, epsilon, failure, machine, size, rng):
     return _estimate(A, grover(A.qiskit(), A.objective[:1]), epsilon, failure, machine, size, rng)
 
 
+@sealed_fault("amplitude", "reflection", ERROR, epsilon=NARROW)
+def reflects_objective_only(A, *, epsilon, failure, machine, size, rng):
+    """Reflects about zero on the objective qubits alone."""
+    step = grover(A.qiskit(), A.objective, zero=A.objective)
+    return _estimate(A, step, epsilon, failure, machine, size, rng)
+
+
+@sealed_fault("amplitude", "reflection", ERROR, epsilon=NARROW)
+def reflects_all_but_one(A, *, epsilon, failure, machine, size, rng):
+    """Leaves a spare qubit out of the reflection about zero."""
+    spare = [qubit for qubit in range(A.qubits) if qubit not in A.objective][:1]
+    step = grover(A.qiskit(), A.objective, zero=[q for q in range(A.qubits) if q not in spare])
+    return _estimate(A, step, epsilon, failure, machine, size, rng)
+
+
 @sealed_fault("amplitude", "inverse", ERROR, epsilon=NARROW)
 def not_inverted(A, *, epsilon, failure, machine, size, rng):
     """Has A in the Grover iterate where A† belongs."""

@@ -65,13 +65,13 @@ def flip(circuit, qubits):
         circuit.z(target)
 
 
-def grover(prepare, objective, undo=None):
-    """−A·S₀·A†·S, whose eigenphases are ±2θ. `undo` stands for A†."""
+def grover(prepare, objective, undo=None, zero=None):
+    """−A·S₀·A†·S, whose eigenphases are ±2θ. `undo` stands for A†, and S₀ tests `zero`."""
     step = blank(prepare.num_qubits)
     flip(step, objective)
     step.compose(prepare.inverse() if undo is None else undo, inplace=True)
     step.x(step.qubits)
-    flip(step, step.qubits)
+    flip(step, step.qubits if zero is None else zero)
     step.x(step.qubits)
     step.compose(prepare, inplace=True)
     step.global_phase += math.pi

@@ -90,6 +90,9 @@ def amplitude_oracle(a: float, wiring: Wiring) -> Oracle:
         steps += [Step("ry", (qubit,), _angle(rng) / 2), Step("cx", (before, qubit))]
     steps += _twist(rng, wiring, order[-1])
     objective = rng.permutation(order[:size]).tolist()
+    # These leave |0⟩ alone. Through A† they reach another qubit, so a reflection needs them all.
+    for qubit in rng.permutation(order[1:]).tolist()[:1]:
+        steps[:0] = [Step("cx", (qubit, pivot)), Step("cx", (pivot, qubit))]
     secret = 2 * math.atan2(math.sqrt(a), math.sqrt(1 - a))
     shape = f"{_width(wiring.qubits)}, objective {objective}"
     return Oracle(wiring.qubits, tuple(steps), (secret,), shape, (("objective", tuple(objective)),))
