@@ -16,6 +16,7 @@ from itertools import product
 from pathlib import Path
 from statistics import median
 from typing import Annotated
+from unittest import mock
 
 import hypothesis
 import numpy as np
@@ -54,9 +55,9 @@ class Finding:
     """The claims that failed, without their operation's name."""
 
 
-def harness(entry: Entry, seed: int) -> Finding:
+def harness(entry: Entry, seed: int, calls: int | None = None) -> Finding:
     """The quick profile. An operation's claims share calls, so each workload counts once."""
-    report = conformance.check(entry.address, seed=seed, jobs=1)
+    report = conformance.check(entry.address, seed=seed, jobs=1, calls=calls)
     results = [result for result in report.results if result.operation == entry.operation]
     workloads = {result.workload for result in results}
     calls = sum(max(r.calls for r in results if r.workload == name) for name in workloads)
@@ -66,6 +67,12 @@ def harness(entry: Entry, seed: int) -> Finding:
             detail = f"{found[0].claim} ({found[0].workload}): {found[0].message}"
             return Finding(verdict, calls, "" if verdict == "pass" else detail, failed)
     raise LookupError(f"no result for {entry.label}")
+
+
+def unclimbed(entry: Entry, seed: int) -> Finding:
+    """The same without the climb, to show what that adds."""
+    with mock.patch("qmlspec.conformance.engine.search.climb"):
+        return harness(entry, seed)
 
 
 def random_inputs(entry: Entry, seed: int, count: int) -> Iterator[Case]:
@@ -132,9 +139,12 @@ def _rejected(entry: Entry, case: Case, rng: np.random.Generator, runs: int, lev
 
 METHODS: dict[str, Callable[[Entry, int], Finding]] = {
     "qmlspec": harness,
+    "capped": lambda entry, seed: harness(entry, seed, calls=200),
+    "unclimbed": unclimbed,
     "hypothesis": asserted,
     "binomial": binomial,
 }
+HARNESSES = ("qmlspec", "capped", "unclimbed")
 Trial = tuple[str, str, int]
 
 
@@ -191,31 +201,33 @@ def render(found: dict[Trial, Finding], methods: list[str]) -> Iterator[str]:
         yield f"| {row} | {' | '.join(figures[row] for figures in columns)} |"
     yield ""
     for (method, label, seed), finding in found.items():
-        entry = CORPUS[label]
-        if method == "qmlspec" and finding.verdict != ("pass" if entry.conforms else "fail"):
+        entry, where = CORPUS[label], f"by {method} at seed {seed}"
+        if method in HARNESSES and finding.verdict != ("pass" if entry.conforms else "fail"):
             heading = "Correct" if entry.conforms else "Escaped"
             yield (
-                f"- {heading}, `{finding.verdict}` at seed {seed}: `{label}` ({entry.operation}, "
+                f"- {heading}, `{finding.verdict}` {where}: `{label}` ({entry.operation}, "
                 f"{entry.kind}). {entry.description} {finding.detail}"
             ).rstrip()
         elif entry.breaks and entry.breaks not in finding.failed:
-            yield f"- Caught by another claim at seed {seed}: `{label}`. {finding.detail}"
+            yield f"- Caught by another claim {where}: `{label}`. {finding.detail}"
 
 
 def main(
     seed: Annotated[list[int], typer.Option(help="Repeat for several seeds.")] = [0],  # noqa: B006
     method: Annotated[list[str], typer.Option(help="Repeat for several.")] = [*METHODS],  # noqa: B006
     only: Annotated[str, typer.Option("-k", help="Keep labels or operations with this text.")] = "",
+    skip: Annotated[str, typer.Option(help="Leave out labels with this text.")] = "",
     jobs: int = 1,
 ) -> None:
     """Measure the power and the false alarms of each method on the corpus in ci/faults."""
     labels = [label for label, entry in CORPUS.items() if only in f"{label} {entry.operation}"]
+    labels = [label for label in labels if not (skip and skip in label)]
     if not labels or not set(method) <= METHODS.keys():
         raise typer.BadParameter(f"-k must match something; methods are {', '.join(METHODS)}")
     trials = [
         (name, label, number)
         for name, label, number in product(method, labels, seed)
-        if name == "qmlspec" or not CORPUS[label].sealed
+        if name in HARNESSES or not CORPUS[label].sealed
     ]
     with ProcessPoolExecutor(jobs) as pool:
         found = dict(zip(trials, pool.map(run, trials), strict=True))
