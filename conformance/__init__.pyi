@@ -3,10 +3,12 @@ from .results.records import Report as Report
 from .results.records import Result as Result
 from .results.storage import read_report as read_report
 from .results.storage import write_report as write_report
+from .runner.measuring import measure as measure
 from .runner.run import check as check
 from .strategies import cases as cases
 from .testing import conformance_tests as conformance_tests
 from .tracking.compare import compare as compare
 from .tracking.frames import history_frame as history_frame
+from .tracking.frames import measurement_frame as measurement_frame
 from .tracking.frames import report_frame as report_frame
 from .tracking.history import record as record

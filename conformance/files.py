@@ -47,7 +47,7 @@ def check_replaceable(path: Path, what: str, start: str) -> None:
         return
     try:
         with path.open(encoding="utf-8-sig", errors="replace") as file:
-            head = file.read(2000)
+            head = file.read(2**24)
     except OSError as error:
         raise UsageError(f"cannot write {path}: {error.strerror}") from error
     if head and not re.match(start, head, re.DOTALL):

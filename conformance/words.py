@@ -41,3 +41,10 @@ def aligned(rows: list[list[str]]) -> str:
     cells = [[printable(cell) for cell in row] for row in rows]
     widths = [min(60, max(map(len, column))) for column in zip(*cells, strict=True)]
     return "\n".join(("  " + "  ".join(map(str.ljust, row, widths))).rstrip() for row in cells)
+
+
+def duration(seconds: float) -> str:
+    """Roughly, such as "40 s" or "7 min"."""
+    if seconds < 100:
+        return f"{seconds:.0f} s"
+    return f"{seconds / 60:.0f} min" if seconds < 6000 else f"{seconds / 3600:.1f} h"

@@ -7,7 +7,7 @@ import numpy as np
 
 from qmlspec.spec.arrays import Array
 from qmlspec.spec.case import Case
-from qmlspec.spec.cost import cost_floor, cost_in_precision
+from qmlspec.spec.cost import cost_floor, cost_in_precision, prolate_width
 from qmlspec.spec.operations import operation
 from qmlspec.spec.oracles import PROBABILITY
 from qmlspec.spec.outcomes import Drawn, Within
@@ -46,6 +46,7 @@ def probability(case: Probability) -> bool:
     takes=ToPrecision,
     returns={"estimate": Part()},
     precisions={"epsilon": 1},
+    optimum=lambda failure: 2 * prolate_width(failure),
     oracles={"a": PROBABILITY},
     requirements=[probability],
 )

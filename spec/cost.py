@@ -106,3 +106,19 @@ def cost_floor(operation: Operation[Any]) -> None:
         "input that needs another answer. Fewer cannot tell the two apart."
     )
     operation.add(Floor, "cost_floor", statement, DERIVED, least=least)
+
+
+def prolate_width(failure: float) -> float:
+    """The least c = πMε at which phase estimation on M points can be within ε but for `failure`.
+
+    The best window on the register is a prolate spheroidal one. It succeeds with the largest
+    eigenvalue of the kernel sin c(x − y)/π(x − y) on [−1, 1].
+    """
+    nodes, weights = np.polynomial.legendre.leggauss(48)
+    low, high = 0.0, 16.0
+    for _ in range(30):
+        c = (low + high) / 2
+        kernel = c / np.pi * np.sinc(c / np.pi * (nodes[:, None] - nodes))
+        success = np.linalg.eigvalsh(kernel * np.sqrt(np.outer(weights, weights)))[-1]
+        low, high = (c, high) if 1 - success > failure else (low, c)
+    return high

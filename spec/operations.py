@@ -63,6 +63,7 @@ class Operation(Generic[SomeCase]):
     conditions: Measure[SomeCase]
     inputs: Any
     oracles: Mapping[str, Sealing]
+    optimum: Callable[[float], float] | None
     claims: list[Claim] = field(default_factory=list)
     metrics: list[Judge] = field(default_factory=list)
     """The judges whose error is a distance from the exact answer."""
@@ -232,6 +233,7 @@ def operation(
     conditions: Measure[SomeCase] | None = None,
     inputs: Any = None,
     oracles: Mapping[str, Sealing] = {},
+    optimum: Callable[[float], float] | None = None,
 ) -> Callable[[Callable[..., Any]], Operation[SomeCase]]:
     """Declare an operation: the function is its exact answer, and gives its name.
 
@@ -247,6 +249,7 @@ def operation(
         By default they are each vector's or row's length, and each square matrix's condition.
     inputs: a Hypothesis strategy for the data, in place of the inputs that `takes` implies.
     oracles: the arguments that a sealed adapter gets as oracles, each with its kind.
+    optimum: from a rate of failure, the least queries × precision that is known.
     """
 
     def declare(exact: Callable[..., Any]) -> Operation[SomeCase]:
@@ -266,6 +269,7 @@ def operation(
             conditions or _conditions,
             inputs,
             oracles,
+            optimum,
         )
         made.add(Finite, "finite", "Every number returned is finite.", CONTRACT)
         declared.get([]).append(made)

@@ -18,7 +18,8 @@ class Part:
     `axes` has a letter for each axis, as in "nd", or lists their names, as in ["rows", "time"].
     A number is an axis of that fixed length, and no axis makes a single number. Axes of one name
     have one length. Entries lie from `low` to `high`. `normalise` brings any array into the
-    domain, such as by dividing it by its norm. An `optional` argument may be None.
+    domain, such as by dividing it by its norm. An `optional` argument may be None. A result
+    with a `period` lies on a circle, which matters when answers are averaged.
     """
 
     number: ClassVar[type] = float
@@ -32,12 +33,14 @@ class Part:
         high: float = math.inf,
         normalise: Callable[[Array], Array] | None = None,
         optional: bool = False,
+        period: float | None = None,
     ) -> None:
         names = (
             re.findall(r"\w+", axes) if isinstance(axes, str) and re.search(r"\W", axes) else axes
         )
         self.axes = tuple(map(str, names))
         self.low, self.high, self.normalise, self.optional = low, high, normalise, optional
+        self.period = period
         if not low < high:
             raise ValueError(f"low must be under high, but they are {low} and {high}")
 

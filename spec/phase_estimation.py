@@ -1,10 +1,11 @@
 """Phase estimation. Phases live on a circle of circumference 1."""
 
+import math
 from typing import Annotated
 
 from qmlspec.spec.arrays import Array
 from qmlspec.spec.case import Case
-from qmlspec.spec.cost import cost_floor, cost_in_precision
+from qmlspec.spec.cost import cost_floor, cost_in_precision, prolate_width
 from qmlspec.spec.operations import operation
 from qmlspec.spec.oracles import PHASE
 from qmlspec.spec.outcomes import Within
@@ -28,8 +29,9 @@ def one_turn(case: Phase) -> bool:
 
 @operation(
     takes=Phase,
-    returns={"estimate": Part()},
+    returns={"estimate": Part(period=1)},
     precisions={"epsilon": 1},
+    optimum=lambda failure: prolate_width(failure) / math.pi,
     oracles={"phi": PHASE},
     requirements=[one_turn],
 )

@@ -71,7 +71,8 @@ def test_the_harness_names_an_operation_only_in_its_file_of_inputs():
         (path, node.value)
         for path, node in nodes("conformance")
         if isinstance(node, ast.Constant) and node.value in OPERATIONS
-        if path.parts[1] not in ("cli", "experiments", "machine") and "subroutines" not in path.parts
+        if path.parts[1] not in ("cli", "experiments", "machine")
+        and "subroutines" not in path.parts
     ]
     assert named == []
 

@@ -13,6 +13,7 @@ from pathlib import Path
 from typing import Annotated
 
 import algorithms
+import budget
 import harness
 import typer
 from sklearn.exceptions import ConvergenceWarning
@@ -28,6 +29,8 @@ PARTS = {
         algorithms.amplitudes,
         algorithms.scaling,
         harness.commands,
+        budget.slow_code,
+        budget.measuring,
     )
 }
 

@@ -25,6 +25,7 @@ from qmlspec.conformance.machine.usage import Usage
 from qmlspec.spec.arrays import Array
 from qmlspec.spec.case import Case, per_case
 from qmlspec.spec.catalogue import Catalogue
+from qmlspec.spec.limits import Allowed, Limits
 from qmlspec.spec.operations import OF_THE_ORACLE
 
 if TYPE_CHECKING:
@@ -35,11 +36,13 @@ LEAST_LOADING_SECONDS = 30
 
 @dataclass(frozen=True)
 class Bounds:
-    """What one call may spend, and how good the machine is."""
+    """What one call may spend, how good the machine is, and what else it is passed."""
 
     seconds: float
     memory: float
     noise: Noise | None = None
+    keywords: Mapping[str, Any] = field(default_factory=dict)
+    """From `--set`, for the functions that declare them."""
 
 
 @dataclass(frozen=True)
@@ -91,11 +94,17 @@ class Adapter:
             raise UsageError(f"it speaks protocol {protocol}, and this qmlspec speaks {PROTOCOL}")
         offered = description["operations"]
         self.functions: dict[str, Signature] = {
-            name: read_signature(offered[name], operation)
+            name: read_signature(offered[name], operation, self.bounds.keywords)
             for name, operation in self.catalogue.items()
             if name in offered
         }
         self.limits = read_limits(description.get("limits") or {}, self.catalogue)
+        for name, value in self.bounds.keywords.items():
+            for operation in self.catalogue.values():
+                if name in operation.settings:
+                    self.limits[operation.name][name] = _only(
+                        value, name, self.limits[operation.name]
+                    )
         self.filter: dict[str, Any] | None = description.get("accepts")
         self.versions = {str(k): str(v) for k, v in description.get("versions", {}).items()}
         self.notes = [note for function in self.functions.values() for note in function.notes]
@@ -120,7 +129,7 @@ class Adapter:
         files = {
             n: os.path.join(self.implementation.folder, n) for n in names if n.startswith("./")
         }
-        if self.implementation.program or not self.connection.open:
+        if self.implementation.program or self.abandoned or not self.connection.open:
             return {}
         request = {"request": "dependencies", "names": [n for n in names if n not in files]}
         try:
@@ -135,7 +144,9 @@ class Adapter:
             return False
         if self.filter is None:
             return True
-        keywords = read_signature(self.filter, case.operation, leading=1).keywords
+        keywords = read_signature(
+            self.filter, case.operation, self.bounds.keywords, leading=1
+        ).keywords
         try:
             answer = self._ask("accepts", case, keywords, {}).get("result")
         except AdapterError as error:
@@ -207,6 +218,9 @@ class Adapter:
         settings = {
             n: v for n, v in case.settings.items() if n in keywords and n not in OF_THE_ORACLE
         }
+        settings |= {
+            name: value for name, value in self.bounds.keywords.items() if name in keywords
+        }
         head = json.dumps(
             {"request": kind, "operation": case.operation.name, "settings": settings, **fields}
         )
@@ -214,6 +228,13 @@ class Adapter:
         data = _encoded(case, oracles) if (oracles := self._oracles(case)) else _open_data(case)
         seconds = self.bounds.seconds * fields.get("size", 1)
         return self.connection.ask(f'{head[:-1]}, "data": {data}}}', seconds, machine)
+
+
+def _only(value: object, setting: str, limits: Limits) -> Allowed:
+    """To set one of the contract's settings is to limit it to one value."""
+    if not isinstance(value, int | float) or value not in limits[setting]:
+        raise UsageError(f"{setting}={value!r} is no number within its limits, {limits[setting]}")
+    return Allowed(value, value, (value,))
 
 
 def _encoded(case: Case, oracles: Mapping[str, Oracle]) -> str:
@@ -251,17 +272,25 @@ def borrowed(
         adapter = _idle.setdefault(implementation, []).pop()
     except IndexError:
         adapter = Adapter(implementation, bounds, catalogue)
+    adapter.bounds = bounds
     _busy.add(adapter)
     try:
         yield adapter
-        if adapter.abandoned:
-            raise AbandonedError
     except BaseException:
         adapter.close()
         raise
     finally:
         _busy.discard(adapter)
-    _idle.setdefault(implementation, []).append(adapter)
+    if adapter.abandoned:
+        adapter.close()
+    else:
+        _idle.setdefault(implementation, []).append(adapter)
+
+
+def abandon_calls() -> None:
+    """Have every task in this process end with the evidence that it has."""
+    for adapter in list(_busy):
+        adapter.abandon()
 
 
 def release(implementations: Collection[Implementation]) -> None:

@@ -1,6 +1,6 @@
 """Which keywords a function takes, and what to tell its author if it cannot be called."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -18,6 +18,8 @@ class Signature:
     problem: str = ""
     """Why the function cannot be called, with the fix."""
     notes: tuple[str, ...] = ()
+    spare: frozenset[str] = frozenset()
+    """The keywords that it declares, and is not passed."""
 
 
 def contract(operation: Operation[Any], *extra: str) -> str:
@@ -27,22 +29,29 @@ def contract(operation: Operation[Any], *extra: str) -> str:
 
 
 def read_signature(
-    described: Mapping[str, Any], operation: Operation[Any], leading: int = 0
+    described: Mapping[str, Any],
+    operation: Operation[Any],
+    given: Collection[str] = (),
+    leading: int = 0,
 ) -> Signature:
-    """From a list of keywords, or from Python parameters, `leading` of which precede the data."""
+    """From a list of keywords, or from Python parameters, `leading` of which precede the data.
+    `given` are the keywords that the user sets."""
     usual = (*operation.settings, "rng")
+    passed = {*usual, *ON_REQUEST, *given}
     if described.get("parameters") is None:
-        return Signature(frozenset(described.get("keywords") or ()) & {*usual, *ON_REQUEST})
+        listed = frozenset(described.get("keywords") or ())
+        return Signature(listed & passed, spare=listed - passed)
     parameters: Sequence[Mapping[str, Any]] = described["parameters"]
     kinds = {parameter["kind"] for parameter in parameters}
     count = leading + len(operation.takes)
     positional = [p for p in parameters if p["kind"].startswith("POSITIONAL")][:count]
     rest = [p for p in parameters if p not in positional and not p["kind"].startswith("VAR")]
-    keywords = {p["name"] for p in rest if p["kind"] != "POSITIONAL_ONLY"} & {*usual, *ON_REQUEST}
+    keywords = {p["name"] for p in rest if p["kind"] != "POSITIONAL_ONLY"} & passed
     unknown = [p for p in rest if p["name"] not in keywords]
     hints = {p["name"]: did_you_mean(p["name"], set(usual) - keywords, 0.55) for p in unknown}
     problems = [
-        f"it requires {p['name']!r}, which the contract does not pass{hints[p['name']]}"
+        f"it requires {p['name']!r}, which the contract does not pass"
+        + (hints[p["name"]] or f"; give it with --set {p['name']}=VALUE")
         for p in unknown
         if p["required"]
     ]
@@ -55,11 +64,15 @@ def read_signature(
         problems = ["it is a method of a class: name an instance, as in file.py:instance"]
     if problems:
         return Signature(
-            frozenset(), f"wrong signature ({problems[0]}). Write {contract(operation)}"
+            frozenset(keywords),
+            f"wrong signature ({problems[0]}). Write {contract(operation)}",
+            spare=frozenset(hints),
         )
     notes = [
         f"{operation.name} is never passed {name!r}{hint}" for name, hint in hints.items() if hint
     ]
     return Signature(
-        frozenset(keywords.union(usual) if "VAR_KEYWORD" in kinds else keywords), notes=tuple(notes)
+        frozenset(keywords.union(usual) if "VAR_KEYWORD" in kinds else keywords),
+        notes=tuple(notes),
+        spare=frozenset(hints),
     )

@@ -8,17 +8,36 @@ import typer
 from qmlspec.conformance.cli.table_options import Decimal, Drop, Header, Missing, Separator, Sheet
 
 
-def _option(help: str, *names: str, metavar: str = "FILE") -> Any:
+def option(help: str, *names: str, metavar: str = "FILE") -> Any:
+    """An option whose help gives its default in its own words."""
     return typer.Option(*names, help=help, metavar=metavar, show_default=False)
 
 
 Pattern = Annotated[
-    str | None, _option("Keep the claims whose name contains this.", "-k", metavar="PATTERN")
+    str | None, option("Keep the claims whose name contains this.", "-k", metavar="PATTERN")
 ]
-Spec = Annotated[
-    list[Path] | None, _option("Your own operations and claims. Repeatable.", "--spec")
+Spec = Annotated[list[Path] | None, option("Your own operations and claims. Repeatable.", "--spec")]
+Calls = Annotated[
+    int | None, option("At most this many for each operation and workload.", metavar="N")
 ]
-Python = Annotated[str | None, _option("Run the adapter under this interpreter.", metavar="PATH")]
+Set = Annotated[
+    list[str] | None,
+    option("Pass this keyword to the functions that declare it. Repeatable.", metavar="NAME=VALUE"),
+]
+Python = Annotated[str | None, option("Run the adapter under this interpreter.", metavar="PATH")]
+Seed = Annotated[int, option("The seed of the search (0).", metavar="N")]
+Jobs = Annotated[int | None, option("Processes (one a core).", metavar="N")]
+Timeout = Annotated[float, option("How long one call may take (60).", metavar="SECONDS")]
+Memory = Annotated[
+    float | None, option("What an adapter may use (a quarter of all).", metavar="GB")
+]
+Noise = Annotated[
+    str | None,
+    option("Give the machine this gate error, or an Aer noise model.", metavar="P|FILE.py:NAME"),
+]
+Data = Annotated[Path | None, option("Add a table as a workload.")]
+Mnist = Annotated[Path | None, option("Add full MNIST from these idx files.", metavar="FOLDER")]
+Scheduler = Annotated[str | None, option("Run on this Dask cluster.", metavar="ADDRESS")]
 
 
 def check(
@@ -33,53 +52,42 @@ def check(
     spec: Spec = None,
     pattern: Pattern = None,
     profile: Annotated[
-        str, _option("deep makes ten times the calls.", metavar="quick|deep")
+        str, option("deep makes ten times the calls.", metavar="quick|deep")
     ] = "quick",
-    seed: Annotated[int, _option("The seed of the search (0).", metavar="N")] = 0,
-    jobs: Annotated[int | None, _option("Processes (one a core).", metavar="N")] = None,
-    timeout: Annotated[float, _option("How long one call may take (60).", metavar="SECONDS")] = 60,
-    memory: Annotated[
-        float | None, _option("What an adapter may use (a quarter of all).", metavar="GB")
-    ] = None,
+    seed: Seed = 0,
+    jobs: Jobs = None,
+    timeout: Timeout = 60,
+    memory: Memory = None,
     python: Python = None,
-    noise: Annotated[
-        str | None,
-        _option(
-            "Give the machine this gate error, or an Aer noise model.", metavar="P|FILE.py:NAME"
-        ),
-    ] = None,
+    calls: Calls = None,
+    set: Set = None,
+    noise: Noise = None,
     against: Annotated[
-        str | None, _option("Also check agreement with this one.", metavar="IMPLEMENTATION")
+        str | None, option("Also check agreement with this one.", metavar="IMPLEMENTATION")
     ] = None,
     workload: Annotated[
         list[str] | None,
-        _option("Only synthetic, mnist, mnist_full or data. Repeatable.", metavar="NAME"),
+        option("Only synthetic, mnist, mnist_full or data. Repeatable.", metavar="NAME"),
     ] = None,
-    data: Annotated[Path | None, _option("Add a table as a workload.")] = None,
+    data: Data = None,
     drop: Drop = None,
     header: Header = None,
     separator: Separator = None,
     decimal: Decimal = None,
     missing: Missing = None,
     sheet: Sheet = None,
-    mnist: Annotated[
-        Path | None, _option("Add full MNIST from these idx files.", metavar="FOLDER")
-    ] = None,
-    known: Annotated[Path | None, _option("Known failures, which do not fail the run.")] = None,
-    baseline: Annotated[Path | None, _option("Also compare with this report.")] = None,
-    json: Annotated[Path | None, _option("Save the report.")] = None,
-    junit: Annotated[Path | None, _option("Write JUnit XML.")] = None,
-    html: Annotated[Path | None, _option("Write a self-contained page.")] = None,
-    markdown: Annotated[Path | None, _option("Write a summary.")] = None,
-    record: Annotated[
-        Path | None, _option("Add the run to this history.", metavar="FOLDER")
-    ] = None,
+    mnist: Mnist = None,
+    known: Annotated[Path | None, option("Known failures, which do not fail the run.")] = None,
+    baseline: Annotated[Path | None, option("Also compare with this report.")] = None,
+    json: Annotated[Path | None, option("Save the report.")] = None,
+    junit: Annotated[Path | None, option("Write JUnit XML.")] = None,
+    html: Annotated[Path | None, option("Write a self-contained page.")] = None,
+    markdown: Annotated[Path | None, option("Write a summary.")] = None,
+    record: Annotated[Path | None, option("Add the run to this history.", metavar="FOLDER")] = None,
     resume: Annotated[
         bool, typer.Option("--resume", help="Finish the run that --json holds.")
     ] = False,
-    scheduler: Annotated[
-        str | None, _option("Run on this Dask cluster.", metavar="ADDRESS")
-    ] = None,
+    scheduler: Scheduler = None,
 ) -> None:
     """Judge implementations against the specification.
 
@@ -98,6 +106,8 @@ def check(
         timeout=timeout,
         memory=memory,
         python=python,
+        calls=calls,
+        set=set or (),
         noise=noise,
         against=against,
         known=known,

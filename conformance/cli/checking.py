@@ -1,15 +1,14 @@
-"""A run at the terminal: progress, the files that were asked for, and the exit status."""
+"""A run at the terminal: the files that were asked for, and the exit status."""
 
 import contextlib
-import signal
-import time
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
 
 from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
+from qmlspec.conformance.cli.commentary import Commentary
+from qmlspec.conformance.cli.progress import watched
 from qmlspec.conformance.errors import UsageError
 from qmlspec.conformance.files import check_writable
 from qmlspec.conformance.render.comparison import comparison_text
@@ -20,10 +19,9 @@ from qmlspec.conformance.results.storage import read_report, write_report
 from qmlspec.conformance.runner.options import Options
 from qmlspec.conformance.runner.resuming import resume
 from qmlspec.conformance.runner.run import Run, started
-from qmlspec.conformance.words import printable
+from qmlspec.conformance.runner.schedule import Forecast
 
 INTERRUPTED = 130
-SECONDS_BETWEEN_LINES = 10
 
 
 @dataclass(frozen=True)
@@ -59,38 +57,26 @@ def check_and_report(implementations: Sequence[str], options: Options, files: Fi
         try:
             _work(run, files.json if options.profile == "deep" or files.resume else None)
         except BaseException as error:  # whatever ended the run, what it finished is kept
-            signal.signal(signal.SIGINT, signal.SIG_IGN)  # a second Ctrl-C must not cost the report
             _publish(run.report(), files)
             if isinstance(error, KeyboardInterrupt):
                 return INTERRUPTED
             raise
+    if run.queue.stopping.is_set():
+        _publish(run.report(), files)
+        return INTERRUPTED
     return _conclude(run, files)
 
 
 def _work(run: Run, checkpoint: Path | None) -> None:
-    console, total, said = Console(stderr=True), len(run.pending), time.monotonic()
-    told: set[str] = set()
-    columns = (
-        TextColumn("{task.description:32}", markup=False),
-        BarColumn(),
-        MofNCompleteColumn(),
-        TimeElapsedColumn(),
-    )
-    with Progress(
-        *columns, console=console, transient=True, disable=not console.is_terminal
-    ) as progress:
-        bar = progress.add_task("checking", total=total)
-        for done, (first, *_) in enumerate(run.work(), start=1):
-            progress.update(bar, advance=1, description=first.operation)
-            line = printable(f"{first.implementation}: {first.operation}: {first.message}")
-            if first.verdict == "error" and line not in told:  # worth stopping a long run for
-                told.add(line)
-                console.out(line, highlight=False)
-            if checkpoint:  # so that even a kill loses nothing that was finished
+    with watched(run.stop) as progress:
+        commentary = Commentary(run, progress)
+        for news in run.work():
+            if isinstance(news, Forecast):
+                commentary.forecast(news)
+                continue
+            commentary.results(news)
+            if checkpoint and news[0].finished:  # so that even a kill loses nothing that was done
                 write_report(run.report(), checkpoint)
-            if not console.is_terminal and time.monotonic() - said > SECONDS_BETWEEN_LINES:
-                said = time.monotonic()
-                console.out(f"checked {done} of {total} tasks", highlight=False)
 
 
 def _conclude(run: Run, files: Files) -> int:

@@ -12,6 +12,7 @@ from qmlspec.conformance.cli.cost import cost
 from qmlspec.conformance.cli.errata import errata
 from qmlspec.conformance.cli.history import history
 from qmlspec.conformance.cli.init import init
+from qmlspec.conformance.cli.measure import measure
 from qmlspec.conformance.cli.replay import replay
 from qmlspec.conformance.cli.report import report
 from qmlspec.conformance.cli.reproduce import reproduce
@@ -28,6 +29,7 @@ app = typer.Typer(
 )
 for command in (
     check,
+    measure,
     init,
     replay,
     accept,

@@ -1,13 +1,15 @@
 """Where calls are made and judged. All the claims of a task share every call."""
 
 import contextlib
+import math
 import random
 from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, Any
+from dataclasses import dataclass, field, fields
+from typing import TYPE_CHECKING, Any, Literal, NoReturn
 
 import numpy as np
 
-from qmlspec.conformance.adapters.adapter import Adapter, Answers
+from qmlspec.conformance.adapters.adapter import AbandonedError, Adapter, Answers
 from qmlspec.conformance.adapters.connection import AdapterError, TimedOutError
 from qmlspec.conformance.engine.trial import BrokenCallError, Tally, Trial, size_of
 from qmlspec.conformance.engine.trivial import first_of, packed
@@ -15,7 +17,7 @@ from qmlspec.conformance.machine.usage import Usage
 from qmlspec.spec.arrays import Array
 from qmlspec.spec.case import Case
 from qmlspec.spec.claims import Claim, Finite, Judged
-from qmlspec.spec.limits import Limits
+from qmlspec.spec.limits import AXIS_KEYS, Limits
 from qmlspec.spec.operations import Operation
 from qmlspec.spec.outcomes import Drawn, Within
 
@@ -29,11 +31,26 @@ TIME_OUT = 40
 """How many crashes one time-out counts for, against a caller's patience."""
 
 
-class OutOfPatienceError(Exception):
-    """The implementation's process was lost too often to go on."""
+class NoMoreCallsError(Exception):
+    """The task must make do with the evidence that it has. `Caller.stopped` says why."""
 
 
-class Caller:
+@dataclass
+class Counts:
+    """What a task's calls have come to. Its second part goes on from its first part's."""
+
+    calls: int = 0
+    answered: int = 0
+    declined: int = 0
+    queries: float = 0.0
+    """As the machine counted them if the input is sealed, and else as `meter` was told."""
+    metered: float = 0.0
+    usage: Usage = field(default_factory=Usage)
+    tried: dict[str, tuple[float, float]] = field(default_factory=dict)
+    """The range of the precision, of `failure` and of each axis."""
+
+
+class Caller(Counts):
     """Counts the calls, and remembers the inputs on which an `always` claim was broken."""
 
     def __init__(
@@ -44,17 +61,16 @@ class Caller:
         second: Adapter,
         seed: int,
     ) -> None:
+        super().__init__()
         self.operation, self.claims, self.adapter = operation, claims, adapter
         self.partner = claims[0].pairing.partner if claims[0].pairing else None
         self.second = second
         """Where the second call of a pair goes."""
         self.limits = Limits(second.limits[operation.name] | adapter.limits[operation.name])
         self.random = random.Random(seed)
-        self.calls = self.declined = 0
+        self.most_calls = math.inf
+        self.stopped: Literal["calls", "crashes", "interruption"] | None = None
         self.sealed = operation.name in adapter.sealed
-        self.queries = self.metered = 0.0
-        """As the machine counted them if the input is sealed; and as `meter` was told."""
-        self.usage, self.answered = Usage(), 0
         self.latest: Case | None = None
         self.error: BrokenCallError | None = None
         """The first call that got no answer."""
@@ -71,6 +87,16 @@ class Caller:
         """Those that the implementation's function declares."""
         return self.adapter.functions[self.operation.name].keywords
 
+    @property
+    def counts(self) -> Counts:
+        """As they stand."""
+        return Counts(**{each.name: getattr(self, each.name) for each in fields(Counts)})
+
+    @property
+    def left(self) -> float:
+        """How many more times an input can be tried."""
+        return (self.most_calls - self.calls) / (2 if self.partner else 1)
+
     def takes(self, case: Case) -> bool:
         """Whether every call that the input leads to is in the domain, and accepted."""
         if not self.operation.admits(case):
@@ -82,7 +108,7 @@ class Caller:
                 return False
         try:
             for adapter, called in calls:
-                with _blamed(adapter, called):
+                with self._blamed(adapter, called):
                     if not adapter.accepts(called):
                         self.declined += 1
                         return False
@@ -100,7 +126,8 @@ class Caller:
         goal = trial.calls + count
         try:
             while trial.calls < goal:
-                self._batch(trial, min(most, goal - trial.calls), seeds or self.random)
+                count = self._afford(min(most, goal - trial.calls))
+                self._batch(trial, count, seeds or self.random)
         except BrokenCallError as error:
             trial.calls, trial.error = goal, error
             self._endure(error)
@@ -112,7 +139,25 @@ class Caller:
         if error.cause.fatal:
             self.patience -= TIME_OUT if isinstance(error.cause, TimedOutError) else 1
             if self.patience < 0:
-                raise OutOfPatienceError from error
+                self._stop("crashes")
+
+    def _afford(self, count: int) -> int:
+        if self.left < 1:
+            self._stop("calls")
+        return int(min(count, self.left))
+
+    def _stop(self, why: Literal["calls", "crashes", "interruption"]) -> NoReturn:
+        self.stopped = why if why == "interruption" else self.stopped or why
+        raise NoMoreCallsError
+
+    @contextlib.contextmanager
+    def _blamed(self, adapter: Adapter, case: Case) -> Iterator[None]:
+        try:
+            yield
+        except (AdapterError, AbandonedError) as error:
+            if isinstance(error, AdapterError) and not adapter.abandoned:
+                raise BrokenCallError(case, error, adapter.name) from error
+            self._stop("interruption")
 
     def _batch(self, trial: Trial, count: int, seeds: random.Random) -> None:
         case = trial.case
@@ -125,6 +170,10 @@ class Caller:
             )
         self.answers.setdefault(case.answer_shapes, first_of(answers))
         trial.after, self.latest = trial.after or self.latest, case
+        if not trial.calls:
+            self._note_range(case)
+        if trial.answers is not None:
+            trial.answers.append(answers)
         trial.calls += count
         trial.queries.append(self._queries(first) / count)
         trial.usage += [(count, first.usage)] if first.usage.circuits else []
@@ -145,15 +194,24 @@ class Caller:
             if claim.kind == "always" and tally.miss is not known:
                 self.violations[claim].append(trial)
 
+    def _note_range(self, case: Case) -> None:
+        settings = {name: case.settings.get(name) for name in ("failure", "qubits")}
+        sizes = {AXIS_KEYS.get(axis, axis): size for axis, size in case.sizes.items()}
+        for name, value in {"precision": case.precision, **settings, **sizes}.items():
+            if value is not None:
+                low, high = self.tried.get(name, (value, value))
+                self.tried[name] = min(low, value), max(high, value)
+
     def tilted(self, case: Case, tilt: "Tilt") -> tuple[Any, float]:
         """One answer under a tilt, and its log-weight. It counts towards nothing but `calls`."""
-        self.calls += 1
-        answers = self.adapter.call(case, 1, self.random, tilt)
+        self.calls += self._afford(1)
+        with self._blamed(self.adapter, case):
+            answers = self.adapter.call(case, 1, self.random, tilt)
         return _tamed(answers.parts)[0], answers.log_weight
 
     def _call(self, adapter: Adapter, case: Case, count: int, seeds: random.Random) -> Answers:
-        self.calls += count
-        with _blamed(adapter, case):
+        self.calls += 0 if adapter.abandoned else count
+        with self._blamed(adapter, case):
             answers = adapter.call(case, count, seeds)
         if adapter is self.adapter:  # a rival's costs are its own
             self.queries += self._queries(answers)
@@ -175,11 +233,3 @@ def _tamed(parts: list[Array]) -> tuple[Any, Array]:
             huge = np.where(part[wild].real < 0, -HUGE, HUGE)
             part[wild] = huge * np.where(np.isfinite(part[wild]), 1, 2)
     return packed(parts), finite
-
-
-@contextlib.contextmanager
-def _blamed(adapter: Adapter, case: Case) -> Iterator[None]:
-    try:
-        yield
-    except AdapterError as error:
-        raise BrokenCallError(case, error, adapter.name) from error

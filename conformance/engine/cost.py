@@ -8,10 +8,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from qmlspec.conformance.engine.caller import Caller, OutOfPatienceError
+from qmlspec.conformance.engine.caller import Caller, NoMoreCallsError
 from qmlspec.conformance.engine.effort import Effort
 from qmlspec.conformance.engine.excuses import UNSEARCHED, excused, refused
-from qmlspec.conformance.engine.finding import Finding
+from qmlspec.conformance.engine.finding import Finding, cut_short
 from qmlspec.conformance.engine.footprint import LARGER, label
 from qmlspec.conformance.engine.margins import rounded
 from qmlspec.conformance.engine.sequential import FALSE_ALARM, FALSE_PASS
@@ -59,7 +59,7 @@ def decide_cost(
             itertools.islice(_measure(caller, claim, corpus, risk), effort.cost_inputs),
         ):
             measured.append(each)
-    except OutOfPatienceError:
+    except NoMoreCallsError:
         searched = False
     finding = _verdict(caller, claim, measured)
     if finding.verdict != "error":
@@ -81,6 +81,8 @@ def _verdict(caller: Caller, claim: Cost, measured: list[Measured]) -> Finding:
         return Finding("fail", shown.observed, smallest=shown, worst=shown, footprint=footprint)
     if caller.error:
         return error_finding(caller.error, caller.adapter.name)
+    if caller.stopped == "interruption" or (caller.stopped and not measured):
+        return cut_short(caller)
     if not measured:
         narrow = f"no input within the limits spans enough {claim.quantity}"
         return Finding("not_implemented", no_queries(caller) if caller.calls else narrow)
@@ -95,7 +97,7 @@ def _judge_excuse(
 ) -> Finding:
     footprint = excuse.footprint
     accepted = [(m, footprint[name][0]) for m in measured if footprint.get(name := label(m.case))]
-    with contextlib.suppress(OutOfPatienceError):
+    with contextlib.suppress(NoMoreCallsError):
         for each, old in accepted:
             allowed = each.growth.allowed * max(LARGER * old, 1)
             grew = each.kept is False and each.most > LARGER * old

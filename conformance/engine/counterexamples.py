@@ -3,7 +3,7 @@
 import contextlib
 import math
 
-from qmlspec.conformance.engine.caller import OutOfPatienceError
+from qmlspec.conformance.engine.caller import NoMoreCallsError
 from qmlspec.conformance.engine.search import Search
 from qmlspec.conformance.engine.shrink import complexity, shrink
 from qmlspec.conformance.engine.trial import SMALL, BrokenCallError, Tally, Trial, size_of
@@ -25,7 +25,7 @@ class Counterexamples:
             trials, key=lambda t: (size_of(t.case) <= 10 * SMALL, _severity(t.tallies[claim]))
         )
         smallest = min(trials, key=lambda trial: complexity(trial.case))
-        with contextlib.suppress(OutOfPatienceError):
+        with contextlib.suppress(NoMoreCallsError):
             worst = self._worse(claim, worst)
             smallest = self._smaller(claim, smallest)
         if _badness(smallest.tallies[claim]) * 1.5 > _badness(worst.tallies[claim]):
@@ -43,7 +43,7 @@ class Counterexamples:
 
         # Each hang or crash costs a timeout or a restart, so those are not shrunk.
         if not error.cause.fatal:
-            with contextlib.suppress(OutOfPatienceError):
+            with contextlib.suppress(NoMoreCallsError):
                 shrink(error.case, self.hints, breaks)
         return errors[-1]
 
@@ -73,6 +73,7 @@ class Counterexamples:
         between_misses = tally.trials / tally.misses - 1
         calls = min(math.ceil(max(6 * tally.trials / tally.evidence, 3 * between_misses, 1)), 150)
         deadline = max(self.deadline, self.caller.calls + 2 * calls + 40)  # some for every claim
+        deadline = int(min(deadline, self.caller.most_calls - 4 * calls))  # and some to confirm
 
         def breaks(case: Case) -> bool:
             if self.caller.calls + calls > deadline or not self.caller.takes(case):

@@ -8,6 +8,8 @@ from qmlspec.spec.claims import Claim
 from qmlspec.spec.operations import Operation
 
 PROFILES = {"quick": 1, "deep": 10}
+FIRST_LOOK = 200
+"""About the calls in which a task reaches its first verdicts."""
 
 
 @dataclass(frozen=True)
@@ -44,7 +46,10 @@ class Effort:
     survey: int = 160
     """Fixed inputs on which a broken claim's footprint is taken, besides the pinned ones."""
     cost_inputs: int = 2
-    pinned: bool = True
+    pinned: int = 1000
+    """The most edge cases."""
+    strict: bool = False
+    """Whether inputs get the least `failure`, at which two misses refute a claim."""
 
 
 REAL_DATA = Effort(
@@ -63,7 +68,7 @@ REAL_DATA = Effort(
     survey=8,
     tilts=0,
     cost_inputs=1,
-    pinned=False,
+    pinned=0,
 )
 DEEPENED = (
     "sweep",
@@ -103,9 +108,73 @@ def effort(
     elif claims[0].pairing:
         budget = replace(budget, sweep=4 + budget.sweep // 40, work=budget.work // 4, large=0)
         budget = replace(budget, climb=0, corpus=2, corpus_calls=4, probe=0, follow_up=40)
-        budget = replace(budget, hardest=1, nudges=0, suspects=2, pinned=False)
+        budget = replace(budget, hardest=1, nudges=0, suspects=2, pinned=0)
         budget = replace(budget, survey=budget.survey // 8, tilts=0)
     times = PROFILES[profile]
     more = {name: getattr(budget, name) * times for name in DEEPENED}
     more |= {name: getattr(budget, name) * (1 + times // 5) for name in ("hardest", "cost_inputs")}
     return replace(budget, **more)
+
+
+def first_look(whole: Effort, claims: Sequence[Claim], trials: float, *, frugal: bool) -> Effort:
+    """The part that gives first verdicts, if an input can be tried so many times.
+
+    `frugal` says that other claims of the operation are waiting for what this leaves.
+    """
+    if frugal:
+        whole = replace(whole, sweep=min(whole.sweep, 3), large=0, cost_inputs=1)
+    shrink = int(min(whole.shrink, trials / 2))
+    if not _has_second_search(whole, claims) and trials > 2 * whole.sweep * whole.sweep_calls:
+        return replace(whole, shrink=shrink)
+    tested = any(claim.kind != "always" for claim in claims)
+    calls = min(trials, FIRST_LOOK)
+    for_tests = 0.6 * calls if any(c.kind == "law" for c in claims) else min(45, calls / 2)
+    search = int(calls - tested * for_tests) // whole.sweep_calls
+    probe, nudges = (min(usual, search // 8) * tested for usual in (whole.probe, whole.nudges))
+    return replace(
+        whole,
+        pinned=min(whole.pinned, search // 4),
+        sweep=min(
+            whole.sweep, max(search - search // 8 * bool(whole.pinned) - 2 * probe - nudges, 1)
+        ),
+        large=min(whole.large, search // 50),
+        strict=True,
+        climb=0,
+        nudges=nudges,
+        probe=probe,
+        follow_up=min(whole.follow_up, search // 8),
+        hardest=1,
+        tilts=0,
+        shrink=shrink,
+    )
+
+
+def second_look(whole: Effort, claims: Sequence[Claim]) -> Effort:
+    """What is left after a first look. A short search is over by then, and the corpus remains."""
+    if _has_second_search(whole, claims):
+        return replace(whole, sweep=whole.sweep - FIRST_LOOK // 3)
+    return replace(whole, sweep=0, large=0, climb=0, nudges=0, probe=0, hardest=0)
+
+
+def _has_second_search(whole: Effort, claims: Sequence[Claim]) -> bool:
+    return whole.sweep > FIRST_LOOK and not any(claim.kind == "law" for claim in claims)
+
+
+def usual_calls(whole: Effort, claims: Sequence[Claim], *, batched: bool) -> tuple[int, int]:
+    """About how often a passing function is called until its first verdicts, and after them."""
+    if claims[0].kind == "cost":
+        return 27 * whole.cost_inputs, 0
+    test = sum(
+        calls for kind, calls in (("rate", 25), ("law", 600)) if kind in {c.kind for c in claims}
+    )
+    share, pair = 16 if batched else 1, 2 if claims[0].pairing else 1
+    search = (
+        whole.sweep * whole.sweep_calls
+        + 30 * bool(whole.pinned)
+        + 2 * whole.climb
+        + whole.nudges // 2
+    )
+    search += (3 * whole.probe + (whole.hardest + 1) * test) // share
+    first = FIRST_LOOK if _has_second_search(whole, claims) else search
+    rest = search * _has_second_search(whole, claims) + whole.corpus * whole.corpus_calls // share
+    return pair * first, pair * rest

@@ -1,13 +1,11 @@
 """Whether a broken claim is the known failure, or more than that."""
 
 import contextlib
-from collections.abc import Sequence
 from dataclasses import replace
 
-from qmlspec.conformance.engine.caller import OutOfPatienceError
+from qmlspec.conformance.engine.caller import NoMoreCallsError
 from qmlspec.conformance.engine.finding import Finding
-from qmlspec.conformance.engine.footprint import Survey
-from qmlspec.conformance.engine.search import Search
+from qmlspec.conformance.engine.footprint import Survey, label
 from qmlspec.conformance.engine.trial import Trial
 from qmlspec.conformance.engine.witness import error_witness, from_input, miss_witness
 from qmlspec.conformance.results.known import Excuse, kind_of_error
@@ -40,33 +38,32 @@ def refused(
     return replace(finding, notes=[f"not excused by the known failure ({excuse.reason}): {why}"])
 
 
-def judge_excuse(
-    finding: Finding, excuse: Excuse, claim: Claim, search: Search, survey: Survey
-) -> Finding:
+def judge_excuse(finding: Finding, excuse: Excuse, claim: Claim, survey: Survey) -> Finding:
     """The finding of a broken claim, excused or refused."""
-    if not search.finished and excuse.verdict == "error":
-        return refused(finding, excuse, UNSEARCHED)
     if excess := survey.excess(claim, excuse.footprint):
         return refused(finding, excuse, excess, _witness(claim, excess.trial))
-    with contextlib.suppress(OutOfPatienceError):
-        if why := _another_fault(survey, claim, excuse, search.broken().get(claim, [])):
+    with contextlib.suppress(NoMoreCallsError):
+        if why := _another_fault(survey, claim, excuse, finding):
             return refused(finding, excuse, why)
-    compared = not excuse.footprint.keys().isdisjoint(survey.readings)
-    return excused(finding, excuse, compared=compared or not excuse.native)
+    compared = len(excuse.footprint.keys() & survey.readings.keys())
+    if survey.caller.stopped == "calls" and compared < len(excuse.footprint):
+        seen = f"{compared} of the {len(excuse.footprint)} inputs of the known failure"
+        return replace(finding, known=excuse.reason, notes=[f"--calls allowed only {seen}"])
+    return excused(finding, excuse, compared=bool(compared) or not excuse.native)
 
 
-def _another_fault(survey: Survey, claim: Claim, excuse: Excuse, broken: Sequence[Trial]) -> str:
+def _another_fault(survey: Survey, claim: Claim, excuse: Excuse, finding: Finding) -> str:
     caller = survey.caller
-    if not caller.takes(witness := from_input(caller.operation, excuse.witness)):
+    if not finding.worst or not caller.takes(
+        witness := from_input(caller.operation, excuse.witness)
+    ):
         return ""
     if excuse.error and (error := caller.draw(Trial(witness), 1).error):
         same = kind_of_error(str(error)) == excuse.error
         return "" if same else f"the accepted error was {excuse.error}"
-    if caller.error and excuse.verdict == "error":
-        steady = all(caller.draw(Trial(caller.error.case), 1).error for _ in range(8))
-    else:
-        steady = any(2 * trial.tallies[claim].misses >= trial.calls for trial in broken)
     now = survey.footprint(claim)
+    # A fault that shows only now and then could be on the witness unseen.
+    steady = all(now.get(label(from_input(caller.operation, finding.worst.input)), [0]))
     remains = any(any(old) and any(now.get(name, ())) for name, old in excuse.footprint.items())
     if steady and not remains and not survey.shows(claim, witness, 200):
         return "the accepted fault no longer shows on its witness, so this is another"

@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 
+from qmlspec.conformance.engine.caller import Caller
 from qmlspec.conformance.results.records import (
     Confirmation,
     Footprint,
@@ -11,6 +12,8 @@ from qmlspec.conformance.results.records import (
     Verdict,
     Witness,
 )
+
+INTERRUPTED = "the run was interrupted"
 
 
 @dataclass(frozen=True)
@@ -31,3 +34,11 @@ class Finding:
     footprint: Footprint = field(default_factory=dict)
     known: str | None = None
     finished: bool = True
+    capped: bool = False
+
+
+def cut_short(caller: Caller, evidence: str = "") -> Finding:
+    """For a claim that was still open when the calls had to stop."""
+    if caller.stopped == "interruption":
+        return Finding("inconclusive", INTERRUPTED + evidence, finished=False)
+    return Finding("inconclusive", f"--calls ran out{evidence}", capped=True)

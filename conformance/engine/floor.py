@@ -5,9 +5,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from qmlspec.conformance.engine.caller import Caller, OutOfPatienceError
+from qmlspec.conformance.engine.caller import Caller, NoMoreCallsError
 from qmlspec.conformance.engine.cost import LOOKS, WORK, median_rank, no_queries
-from qmlspec.conformance.engine.finding import Finding
+from qmlspec.conformance.engine.finding import Finding, cut_short
 from qmlspec.conformance.engine.sequential import FALSE_ALARM, FALSE_PASS
 from qmlspec.conformance.engine.trial import Trial
 from qmlspec.conformance.engine.witness import error_finding, witness_of
@@ -24,7 +24,7 @@ def decide_floor(
 ) -> Finding:
     """On the `known` inputs, and on `count` of the corpus's."""
     findings = []
-    with contextlib.suppress(OutOfPatienceError):
+    with contextlib.suppress(NoMoreCallsError):
         corpus = list(inputs.corpus(CANDIDATES * count, WORK))
         floors = {case: claim.least(case, caller.takes) for case in (*known, *corpus)}
         chosen = [*known, *sorted(corpus, key=lambda case: -floors[case])[:count]]
@@ -35,6 +35,8 @@ def decide_floor(
         return failed[0]
     if caller.error:
         return error_finding(caller.error, caller.adapter.name)
+    if caller.stopped == "interruption" or (caller.stopped and not findings):
+        return cut_short(caller)
     if not caller.queries:
         none = "no input within the limits has a floor"
         return Finding("not_implemented", no_queries(caller) if caller.calls else none)

@@ -12,7 +12,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from qmlspec.conformance.engine.caller import Caller, OutOfPatienceError
+from qmlspec.conformance.engine.caller import Caller, NoMoreCallsError
 from qmlspec.conformance.engine.effort import Effort
 from qmlspec.conformance.engine.laws import BEYOND
 from qmlspec.conformance.engine.margins import rounded
@@ -65,7 +65,7 @@ class Survey:
         self.readings: dict[str, list[dict[Claim, float]]] = {}
         if caller.timed_out:
             return  # each further time-out would cost a minute
-        with contextlib.suppress(OutOfPatienceError):
+        with contextlib.suppress(NoMoreCallsError):
             for case in filter(caller.takes, own):
                 self._add(label(case), case)
             for case in inputs.corpus(effort.corpus, effort.corpus_work):
@@ -91,7 +91,7 @@ class Survey:
             return None
         name = min(lasting or now, key=lambda n: (-len(worse[n]), complexity(self.cases[n])))
         trial = Trial(self.cases[name])
-        with contextlib.suppress(OutOfPatienceError):
+        with contextlib.suppress(NoMoreCallsError):
             self.caller.draw(trial, 16 * self.draws)
         return Excess(trial, max(accepted[name]), max(now[name]))
 
@@ -116,7 +116,7 @@ class Survey:
         m fresh, that has probability at most 1/C(n + m, n), and a bet on it pays the inverse.
         The result is the inputs whose streaks are beyond chance, if any are."""
         deadline, length = self.caller.calls + self.budget, READINGS
-        with contextlib.suppress(OutOfPatienceError):
+        with contextlib.suppress(NoMoreCallsError):
             while streaks and self.caller.calls < deadline:
                 payouts = [math.comb(len(accepted[name]) + length, length) for name in streaks]
                 # Each input stakes 1/(inputs + 1), so all the lost bets together cost a factor e.

@@ -23,7 +23,7 @@ NOISE = 1e-6
 """A ratio under this is rounding, and is recorded as 0."""
 
 
-def measure(caller: Caller, cases: Iterable[Case], calls: int) -> list[Trial]:
+def on_corpus(caller: Caller, cases: Iterable[Case], calls: int) -> list[Trial]:
     """The corpus's trials."""
     corpus = [_measured(caller, Trial(case), calls, slot) for slot, case in enumerate(cases)]
     # Without common seeds, two runs need twice the calls to show that errors have grown.

@@ -4,16 +4,16 @@ import contextlib
 import itertools
 import math
 import random
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from qmlspec.conformance.engine.batches import try_batches
-from qmlspec.conformance.engine.caller import Caller, OutOfPatienceError
+from qmlspec.conformance.engine.caller import Caller, NoMoreCallsError
 from qmlspec.conformance.engine.climb import Place, climb, nudged
 from qmlspec.conformance.engine.effort import Effort
-from qmlspec.conformance.engine.margins import measure
-from qmlspec.conformance.engine.tester import CLEARED, Tester
+from qmlspec.conformance.engine.margins import on_corpus
+from qmlspec.conformance.engine.tester import ALARMING, CLEARED, Tester
 from qmlspec.conformance.engine.trial import SMALL, Trial, size_of
 from qmlspec.conformance.engine.trivial import binds, constant_suffices
 from qmlspec.conformance.inputs.builder import InputBuilder, derive
@@ -23,7 +23,7 @@ from qmlspec.spec.claims import Always, Claim, Rate
 
 SUSPECT = 5.0
 """Evidence from the search at which an input gets a sequential test."""
-STARTS, TILTED_INPUTS = 6, 4
+STARTS, TILTED_INPUTS, LEADS, FINEST = 6, 4, 8, 8
 PROBES = (1e-9, 1e-2)
 
 
@@ -36,54 +36,89 @@ class Search:
         self.trials: list[Trial] = []
         self.corpus: list[Trial] = []
         self.tested: set[Trial] = set()
-        self.finished = True
-        """False if crashes or time-outs ended it early."""
+        self.cleared: set[Trial] = set()
+        """Those whose test was run to its end."""
 
-    def run(self, witnesses: Sequence[tuple[Claim, Case]]) -> None:
-        """From known failures and pinned edges to the tests that decide."""
-        try:
-            self._search(witnesses)
-        except OutOfPatienceError:
-            self.finished = False
-            with contextlib.suppress(OutOfPatienceError):
+    def run(self, witnesses: Sequence[tuple[Claim, Case]], leads: Sequence[Case] = ()) -> None:
+        """From known failures, the `leads` of an earlier search and pinned edges, to the tests."""
+        with self._until_stopped():
+            for claim, case in witnesses:
+                if self.caller.takes(case) and (
+                    trial := self.tester.reproduce(case, claim, self.effort.confirm)
+                ):
+                    self.tester.test_suspect(trial)
+            for case in leads:
+                self._visit(case, 4)
+            if self.effort.sweep:
+                self._sweep()
+            self._follow_up()
+            if not self.lost:
+                self._climb()
+                self._nudge()
+                self._probe()
                 self._follow_up()
+            self._confirm()
+            self._tilt([case for _, case in witnesses])
+
+    def run_corpus(self) -> None:
+        """The fixed inputs, which give the margins. Their misses are followed up too."""
+        effort = self.effort
+        calls = min(effort.corpus_calls, 4) if self.lost else effort.corpus_calls
+        if self.caller.stopped or self.caller.left < effort.corpus * calls:
+            return
+        with self._until_stopped():
+            cases = self.inputs.corpus(effort.corpus, effort.corpus_work)
+            self.corpus = on_corpus(self.caller, cases, calls)
+            self.trials += self.corpus
+            self._follow_up()
+            try_batches(self.tester, self.trials, lambda case: self._at_failure(case, 0.3))
+
+    @property
+    def lost(self) -> bool:
+        """Whether every rate and law has failed."""
+        return not self.tester.open and any(c.kind != "always" for c in self.caller.claims)
 
     def broken(self) -> dict[Claim, list[Trial]]:
         """The claims that have been refuted so far, with the trials that show it."""
         violated = {c: list(trials) for c, trials in self.caller.violations.items() if trials}
         return violated | {claim: [trial] for claim, trial in self.tester.failed.items()}
 
-    def _search(self, witnesses: Sequence[tuple[Claim, Case]]) -> None:
-        effort, inputs = self.effort, self.inputs
-        for claim, case in witnesses:
-            if self.caller.takes(case) and (
-                trial := self.tester.reproduce(case, claim, effort.confirm)
-            ):
-                self.tester.test_suspect(trial)
-        self._sweep()
-        self._follow_up()
-        lost = bool(self.tester.failed) and not self.tester.open
-        if not lost:
-            self._climb()
-            self._nudge()
-            self._probe()
-        calls = min(effort.corpus_calls, 4) if lost else effort.corpus_calls
-        self.corpus = measure(self.caller, inputs.corpus(effort.corpus, effort.corpus_work), calls)
-        self.trials += self.corpus
-        self._follow_up()
-        try_batches(self.tester, self.trials, lambda case: self._at_failure(case, 0.3))
-        self._confirm()
-        self._tilt([case for _, case in witnesses])
+    def alarming(self, claim: Claim) -> bool:
+        """Whether misses were seen that no test has cleared."""
+        trials = [t for t in self.trials if t not in self.cleared]
+        trials += [trial for trial, _ in filter(None, [self.tester.undecided.get(claim)])]
+        return any(_evidence(trial, [claim]) >= ALARMING for trial in trials)
+
+    def leads(self) -> list[Case]:
+        """The hardest small inputs, for a later search to go on from."""
+        ranked = self._hardest(self.tester.open or self.caller.claims)
+        return [trial.case for trial in ranked if size_of(trial.case) <= SMALL][:LEADS]
+
+    @contextlib.contextmanager
+    def _until_stopped(self) -> Iterator[None]:
+        try:
+            yield
+        except NoMoreCallsError:
+            with contextlib.suppress(NoMoreCallsError):
+                self._follow_up()  # after crashes, other inputs can still be called
 
     def _sweep(self) -> None:
-        effort, inputs = self.effort, self.inputs
-        pinned = inputs.pinned(derive(self.seed, "pinned")) if effort.pinned else ()
-        usual = inputs.drawn(derive(self.seed, "sweep"), effort.sweep, effort.work)
+        effort, inputs, seed = self.effort, self.inputs, self.seed
+        knobs = {"failure": 0.999} if effort.strict else {}
+        pinned = itertools.islice(
+            inputs.pinned(derive(seed, "pinned"), strict=effort.strict), effort.pinned
+        )
+        usual = inputs.drawn(derive(seed, "sweep"), effort.sweep, effort.work, **knobs)
         large = inputs.drawn(
-            derive(self.seed, "large"), effort.large, effort.large_work, rows=0.999
+            derive(seed, "large"), effort.large, effort.large_work, rows=0.999, **knobs
         )
         for case, recipe in itertools.chain(((edge, None) for edge in pinned), usual, large):
-            self._visit(case, effort.sweep_calls, recipe)
+            trial = self._visit(case, effort.sweep_calls, recipe)
+            # Where calls may run out, a miss is tested while there are some, and they go to it.
+            if self.caller.left < math.inf and _suspect(trial, self.tester.open):
+                self._follow_up()
+                if self.lost:
+                    return
 
     def _visit(self, case: Case, calls: int, recipe: Recipe | None = None) -> Trial:
         self.trials.append(trial := Trial(case, recipe))
@@ -98,7 +133,7 @@ class Search:
 
     def _climb(self) -> None:
         """Every call has one seed, so that two heights differ by their inputs and not by luck."""
-        broken, seed = self.broken(), derive(self.seed, "climb")
+        broken, seed = {*self.broken(), *self.tester.settled}, derive(self.seed, "climb")
         claims = [c for c in self.caller.claims if isinstance(c, Always | Rate) and c not in broken]
         heights: dict[object, float | None] = {}
 
@@ -134,11 +169,12 @@ class Search:
         if not self.effort.probe:
             return
         small = [trial for trial in self._hardest(self.tester.open) if size_of(trial.case) <= SMALL]
-        for trial in small[:10]:
-            self.caller.draw(trial, self.effort.probe // 16)
-        ranked = [trial for trial in self._hardest(self.tester.open) if trial in small[:10]]
+        small = small[: 10 if self.effort.probe >= Effort.probe else self.effort.probe // 3]
+        for trial in small:
+            self.caller.draw(trial, max(self.effort.probe // 16, 3))
+        ranked = [trial for trial in self._hardest(self.tester.open) if trial in small]
         for trial in ranked[:1]:
-            for failure in PROBES:
+            for failure in PROBES[: 1 if self.effort.strict else None]:
                 self._visit(self._at_failure(trial.case, failure), self.effort.probe)
 
     def _follow_up(self) -> None:
@@ -155,6 +191,7 @@ class Search:
                 )
                 self.tested.add(lead)
                 self.tester.test_suspect(lead)
+                self.cleared.add(lead)
             elif leads and budget > 0:
                 lead = max(leads, key=lambda t: _evidence(t, claims) - math.log(t.calls) / 2)
                 calls = min(max(lead.calls, 2), 32)
@@ -165,23 +202,47 @@ class Search:
 
     def _confirm(self) -> None:
         """Each claim's hardest binding input, and the hardest overall, must pass afresh."""
+        if not self.effort.hardest:
+            return
+        if trivial := self._trivial():  # perhaps only because the precisions drawn were coarse
+            finest = dict.fromkeys(self.caller.operation.precisions, 0.0)
+            seed = derive(self.seed, "finest")
+            for case, recipe in self.inputs.drawn(seed, FINEST, self.effort.work, **finest):
+                self._visit(case, 1, recipe)
+            self._follow_up()
+            trivial = self._trivial()
         chosen: dict[Trial, list[Claim]] = {}
         rates = [claim for claim in self.tester.open if claim.kind == "rate"]
-        trivial = rates and constant_suffices(
-            rates[0], (t.case for t in self.trials), self.caller.answers
-        )
-        for claims, count in [(rates, self.effort.hardest), *(([c], 1) for c in self.tester.open)]:
+        # A first look spends one test on all the claims that its input binds.
+        singly = [c for c in self.tester.open if not (self.effort.strict and c in rates)]
+        for claims, count in [(rates, self.effort.hardest), *(([c], 1) for c in singly)]:
             for trial in () if trivial and claims[0] in rates else self._binding(claims, count):
                 chosen.setdefault(trial, []).extend(rates if claims[0].kind == "rate" else claims)
         calls = 2 if self.caller.partner else 1
         # A large `failure` is quick to decide. One small input also gets the commoner 0.1.
-        finer = next((t for t in chosen if size_of(t.case) <= SMALL and self.effort.probe), None)
+        thorough = self.effort.probe and not self.effort.strict
+        finer = next((t for t in chosen if size_of(t.case) <= SMALL and thorough), None)
         for trial, claims in chosen.items():
             failure = 0.1 if trial is finer else 0.3 / calls
             if set(claims) & set(self.tester.open):
                 self.tester.test_for_pass(
                     self._at_failure(trial.case, failure), list(dict.fromkeys(claims))
                 )
+        for claim in (
+            () if trivial else rates
+        ):  # that input may be one of which a claim says nothing
+            decided = {*self.tester.passed, *self.tester.undecided, *self.tester.failed}
+            for trial in () if claim in decided else self._binding([claim], 1):
+                self.tester.test_for_pass(self._at_failure(trial.case, 0.3 / calls), [claim])
+
+    def _trivial(self) -> bool:
+        """Whether an answer that takes no work would keep the rates on every input so far."""
+        rate = next((claim for claim in self.tester.open if claim.kind == "rate"), None)
+        cases = [trial.case for trial in self.trials]
+        return rate is not None and (
+            constant_suffices(rate, cases, self.caller.answers)
+            or not any(binds(rate, case) for case in cases)
+        )
 
     def _tilt(self, witnesses: list[Case]) -> None:
         """Last, since tilted calls can only refute: the hardest inputs, at the least `failure`."""

@@ -3,7 +3,7 @@
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field
 
-from qmlspec.conformance.engine.caller import Caller
+from qmlspec.conformance.engine.caller import Caller, NoMoreCallsError
 from qmlspec.conformance.engine.sequential import ENOUGH_TO_PASS, enough_to_fail
 from qmlspec.conformance.engine.tilting import Refutation, refute
 from qmlspec.conformance.engine.trial import Tally, Trial
@@ -25,6 +25,8 @@ class Tester:
     caller: Caller
     budget: int
     tests: int = 0
+    settled: Collection[Claim] = ()
+    """Those that an earlier search has refuted."""
     failed: dict[Claim, Trial] = field(default_factory=dict)
     refuted: dict[Rate, Refutation] = field(default_factory=dict)
     """Those that failed only under tilted outcomes."""
@@ -35,7 +37,8 @@ class Tester:
     @property
     def open(self) -> list[Claim]:
         """The rate and law claims that have not failed."""
-        return [c for c in self.caller.claims if c.kind in ("rate", "law") and c not in self.failed]
+        closed = {*self.failed, *self.settled}
+        return [c for c in self.caller.claims if c.kind in ("rate", "law") and c not in closed]
 
     def test_for_pass(self, case: Case, claims: Collection[Claim]) -> None:
         """Test until each of the claims has passed or failed on this input."""
@@ -90,7 +93,7 @@ class Tester:
         self.tests += 1
         to_fail = enough_to_fail(self.tests)
         trial = self.caller.draw(Trial(case), 2)
-        waiting = [claim for claim in claims if claim in trial.tallies]
+        waiting, stopped = [claim for claim in claims if claim in trial.tallies], None
         while True:
             self._note_failures(trial, to_fail)
             steps = {}
@@ -106,13 +109,17 @@ class Tester:
             if (
                 not waiting
                 or trial.calls >= self.budget
+                or stopped
                 or (not lead and self._hopeless(trial, waiting))
             ):
                 break
-            if lead and lead.after and any(_elusive(claim, lead, trial) for claim in waiting):
-                # It may be a stale answer, left by the call before it.
-                self.caller.draw(Trial(lead.after), 1)
-            self.caller.draw(trial, min(*steps.values(), self.budget - trial.calls))
+            try:
+                if lead and lead.after and any(_elusive(claim, lead, trial) for claim in waiting):
+                    # It may be a stale answer, left by the call before it.
+                    self.caller.draw(Trial(lead.after), 1)
+                self.caller.draw(trial, min(*steps.values(), self.budget - trial.calls))
+            except NoMoreCallsError as error:
+                stopped = error  # the calls that were made still count
         for claim in waiting:
             tally = trial.tallies[claim]
             if tally.test and (not lead or _pooled(claim, lead, trial) >= ALARMING):
@@ -120,6 +127,8 @@ class Tester:
                     trial,
                     tally.test.more_trials(tally.events, tally.trials, to_fail),
                 )
+        if stopped:
+            raise stopped
 
     def _hopeless(self, trial: Trial, claims: list[Claim]) -> bool:
         """Whether nothing has been missed so far, and still no pass is within the budget."""

@@ -12,9 +12,10 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from qmlspec.conformance.adapters.connection import AdapterError, TimedOutError
+from qmlspec.conformance.adapters.connection import TimedOutError
 from qmlspec.conformance.adapters.sealing import oracles_of
 from qmlspec.conformance.engine.caller import Caller
+from qmlspec.conformance.engine.trial import BrokenCallError
 from qmlspec.spec.case import Case
 from qmlspec.spec.claims import Rate
 from qmlspec.spec.neighbours import Way, ways
@@ -74,10 +75,11 @@ def refute(
         aims.append(aim)
         try:
             found = _log_e(caller, claims, aim)
-        except AdapterError as error:  # outcomes that never really come may upset correct code
+        except BrokenCallError as broken:  # outcomes that never really come may upset correct code
             found, errors = (
                 {},
-                errors + (MOST_ERRORS if isinstance(error, TimedOutError) else error.fatal),
+                errors
+                + (MOST_ERRORS if isinstance(broken.cause, TimedOutError) else broken.cause.fatal),
             )
         for claim in claims:
             logs[claim].append(found.get(claim, -math.inf))

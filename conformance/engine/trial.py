@@ -120,6 +120,8 @@ class Trial:
     """The input that was called just before its first call."""
     fixed: int = 0
     """How many of the first calls had the corpus's fixed seeds."""
+    answers: list[Any] | None = None
+    """Each batch, if it starts as an empty list."""
     error: BrokenCallError | None = None
     """The last call that got no answer. Its batch is in `calls`, and in no tally."""
 

@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from qmlspec.conformance.engine.counterexamples import Counterexamples
-from qmlspec.conformance.engine.finding import Finding
+from qmlspec.conformance.engine.finding import Finding, cut_short
 from qmlspec.conformance.engine.margins import with_margins
 from qmlspec.conformance.engine.search import Search
 from qmlspec.conformance.engine.trial import Trial
@@ -24,31 +24,64 @@ EXACT_MISSES = "the exact answer misses this claim too, so the claim itself may 
 
 
 def verdicts(search: Search) -> dict[Claim, Finding]:
-    """The finding on each claim of the search, with its counterexamples and its margins."""
+    """The finding on each claim that an earlier search left open, with its counterexamples."""
     caller = search.caller
     # Taken first: what shrinking stumbles on is no part of the verdicts.
     broken, inputs = search.broken(), {c: len(keys) for c, keys in caller.judged.items()}
-    examples, error = Counterexamples(search), None
+    stopped, examples, error = caller.stopped, Counterexamples(search), None
     if first := caller.error:
         smallest = error_witness(examples.smallest_error(first))
         error = replace(error_finding(first, caller.adapter.name), smallest=smallest)
     found = {}
-    for claim in caller.claims:
+    for claim in (claim for claim in caller.claims if claim not in search.tester.settled):
+        tested = claim in search.tester.passed or claim in search.tester.undecided
         if claim in broken:
             finding = _failure(search, claim, broken[claim], examples)
         elif isinstance(claim, Rate) and claim in search.tester.refuted:
             finding = tilted_finding(claim, search.tester.refuted[claim])
-        elif error or not inputs[claim]:
-            finding = error or _unchecked(search)
+        elif error:
+            finding = error
+        elif stopped == "interruption" or (
+            stopped and (not inputs[claim] or (isinstance(claim, Rate | Law) and not tested))
+        ):
+            finding = _cut_short(search, claim)
+        elif not inputs[claim]:
+            finding = _unchecked(search)
         elif isinstance(claim, Rate | Law):
             finding = _tested(search, claim, inputs[claim])
         else:
-            finding = Finding("pass", f"held on all {inputs[claim]} inputs")
-        finding = with_margins(finding, claim, search.corpus, metered=caller.queries > 0)
-        if finding.verdict == "pass" and _frozen(finding.samples):
-            finding = replace(finding, notes=_seed_note(search, claim))
+            finding = Finding("pass", held(0, inputs[claim]))
+        if finding.verdict == "pass" and stopped and search.alarming(claim):
+            finding = _cut_short(search, claim)
         found[claim] = replace(finding, inputs=inputs[claim])
     return found
+
+
+def held(tests: int, inputs: int) -> str:
+    """Why a claim passes."""
+    return (
+        f"confirmed on the {tests} hardest of {inputs} inputs"
+        if tests
+        else f"held on all {inputs} inputs"
+    )
+
+
+def with_corpus(finding: Finding, claim: Claim, search: Search) -> Finding:
+    """The finding with its margins."""
+    finding = with_margins(finding, claim, search.corpus, metered=search.caller.queries > 0)
+    if finding.verdict == "pass" and _frozen(finding.samples):
+        return replace(finding, notes=_seed_note(search, claim))
+    return finding
+
+
+def _cut_short(search: Search, claim: Claim) -> Finding:
+    """The evidence so far."""
+    tallies = [trial.tallies[claim] for trial in search.trials if claim in trial.tallies]
+    calls, misses = (sum(getattr(t, name) for t in tallies) for name in ("trials", "misses"))
+    ratios = [ratio for tally in tallies for ratio in tally.ratios]
+    seen = f"{misses} of {calls} calls missed on {len(tallies)} inputs"
+    largest = f", and error ÷ bound reached {max(ratios):.3g}" if ratios else ""
+    return cut_short(search.caller, f": {seen}{largest}" if ratios else "")
 
 
 def _unchecked(search: Search) -> Finding:
@@ -70,8 +103,7 @@ def _tested(search: Search, claim: Rate | Law, inputs: int) -> Finding:
         return Finding("inconclusive", message, more_calls=more, confirmations=[*passed, last])
     if not passed:
         return Finding("inconclusive", NEVER_BINDS)
-    message = f"confirmed on the {len(passed)} hardest of {inputs} inputs"
-    return Finding("pass", message, confirmations=passed)
+    return Finding("pass", held(len(passed), inputs), confirmations=passed)
 
 
 def _failure(
@@ -99,7 +131,9 @@ def _exact_misses(claim: Claim, case: Case) -> bool:
 
 
 def _seed_note(search: Search, claim: Claim) -> list[str]:
-    random = isinstance(claim, Rate | Law) and search.caller.keywords & {"rng", "failure"}
+    keywords = search.caller.keywords  # on the machine, the seed is the harness's
+    random = isinstance(claim, Rate | Law) and keywords & {"rng", "failure"}
+    random = random and "machine" not in keywords
     return [NEVER_VARIES] if random and not claim.pairing else []
 
 

@@ -43,11 +43,13 @@ def from_input(operation: Operation[Any], given: Input) -> Case:
     return case
 
 
-def call_text(case: Case) -> str:
-    """The call as one would type it."""
-    arguments = [_text(value, 17) for value in case.data.values()]
+def call_text(case: Case, *, settings: bool = True) -> str:
+    """The call as one would type it, or just its data, roughly."""
+    arguments = [_text(value, 17 if settings else 4) for value in case.data.values()]
     arguments += [
-        f"{name}={value!r}" for name, value in case.settings.items() if name not in OF_THE_ORACLE
+        f"{name}={value!r}"
+        for name, value in case.settings.items()
+        if settings and name not in OF_THE_ORACLE
     ]
     return f"{case.operation.name}({', '.join(arguments)})"
 

@@ -55,11 +55,11 @@ class InputBuilder:
         case = case.but(**settings)
         return case if self.takes(case) else None
 
-    def pinned(self, seed: int) -> Iterator[Case]:
-        """Each edge case twice: with settings that depend on the seed, and with the strictest."""
+    def pinned(self, seed: int, *, strict: bool = False) -> Iterator[Case]:
+        """Each edge case with the strictest settings and, unless `strict`, with the seed's too."""
         strictest = dict.fromkeys(self.operation.precisions, 0.0) | {"failure": 0.999}
         for index, data in enumerate(self.generator.edges):
-            for knobs in ({}, strictest) if self.operation.settings else ({},):
+            for knobs in ({}, strictest)[strict:] if self.operation.settings else ({},):
                 recipes = (
                     Recipe(derive(seed, index, len(knobs), attempt), self.limits, 0, knobs)
                     for attempt in range(8)

@@ -1,14 +1,17 @@
 """What stands behind a verdict, as labelled lines that every rendering shows."""
 
+import math
 import textwrap
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 
-from qmlspec.conformance.render.replay_command import replay_command
+from qmlspec.conformance.render.replay_command import measure_command, replay_command
 from qmlspec.conformance.results.records import Circuits, Confirmation, Estimate, Report, Result
 from qmlspec.conformance.words import counted, figure, printable
+from qmlspec.spec.operations import FAILURES, PRECISIONS
 
 Line = tuple[str, str]
+NO_MARGINS = "no margins to compare: the calls ended before the fixed corpus"
 
 
 def summary(report: Report) -> str:
@@ -66,8 +69,27 @@ def remarks(result: Result) -> Iterator[Line]:
         yield "limits", "; ".join(f"{key} {limit}" for key, limit in result.limits.items())
     if result.declined:
         yield "declined", counted(result.declined, "input")
-    for note in result.notes:
+    if result.restricted and result.tried:
+        yield "tried", tried(result.tried)
+    for note in [*result.notes, *[NO_MARGINS] * lacks_margins(result)]:
         yield "note", note
+
+
+def lacks_margins(result: Result) -> bool:
+    """Whether it has a verdict, and the run ended before it had margins too."""
+    return result.verdict == "pass" and not result.margin and (result.capped or not result.finished)
+
+
+def tried(ranges: Mapping[str, tuple[float, float]]) -> str:
+    """How far the inputs reached, beside the whole domain."""
+    wholes = {"precision": PRECISIONS, "failure": FAILURES}
+    parts = []
+    for name, (low, high) in ranges.items():
+        parts.append(f"{name} {figure(low)}" + (f" to {figure(high)}" if high > low else " only"))
+        if whole := wholes.get(name):
+            decades, most = (math.log10(ends[1] / ends[0]) for ends in ((low, high), whole))
+            parts[-1] += f" ({decades:.1f} of {most:.1f} decades)" * (decades < 0.95 * most)
+    return ", ".join(parts)
 
 
 def measurements(result: Result) -> Iterator[Line]:
@@ -92,8 +114,9 @@ def whose_count(result: Result) -> str:
 
 def circuits(used: Circuits) -> str:
     """What a call ran on the machine."""
+    count = "1 circuit" if used.circuits == 1 else f"{figure(used.circuits)} circuits"
     return (
-        f"a call ran {figure(used.circuits)} circuits of up to {counted(used.qubits, 'qubit')}, "
+        f"a call ran {count} of up to {counted(used.qubits, 'qubit')}, "
         f"{figure(used.shots)} shots and {figure(used.two_qubit_gates)} two-qubit gates on average"
     )
 
@@ -104,6 +127,18 @@ def counterexample(report: Report, result: Result, source: Path | None) -> Itera
     if result.broken:
         saved = source if result.smallest or result.worst else None
         yield "replay", replay_command(report, result, saved)
+    promise = report.claims.get(result.claim)
+    if (
+        result.verdict == "fail"
+        and not result.takes_precision
+        and promise
+        and promise.kind == "rate"
+    ):
+        yield (
+            "note",
+            "it takes no precision, and was held to every one. To find the one that it keeps:",
+        )
+        yield "measure", measure_command(report, result)
 
 
 def witnesses(result: Result) -> Iterator[Line]:

@@ -58,7 +58,10 @@ def _tables(report: Report) -> Iterator[str]:
         ]
         yield table(header, rows)
     for name, operations in absent.items():
-        yield f"Not implemented in {code(name)}: {', '.join(operations)}."
+        listed = f"{len(operations)} operations" if len(operations) > 3 else ", ".join(operations)
+        yield f"Not implemented in {code(name)}: {listed}."
+    if any(map(evidence.lacks_margins, report.results)):
+        yield f"Some results have {evidence.NO_MARGINS}."
 
 
 def _cells(results: list[Result]) -> list[str]:

@@ -11,8 +11,14 @@ from qmlspec.conformance.words import printable
 
 MARKS = {
     "junit": ("JUnit report", r'<\?xml[^>]*>\s*<testsuites name="qmlspec"'),
-    "html": ("HTML report", r"<!DOCTYPE html>.*<title>Conformance report: "),
+    "html": ("HTML report", r"<!DOCTYPE html>.{,500}<title>Conformance report: "),
     "markdown": ("Markdown report", "## qmlspec check: "),
+    "measurements": (
+        "file of measurements",
+        r'\{\s*"format": ?1,\s*"created".*"measurements": ?\[',
+    ),
+    "measured_page": ("page of measurements", r"<!DOCTYPE html>.{,500}<title>Measured precision: "),
+    "plot": ("plot", r"(%PDF|<\?xml|.PNG).*qmlspec measure"),
     "comparison": ("comparison", "## qmlspec compare: "),
 }
 """Each kind of output, and how every release has begun it."""

@@ -4,12 +4,10 @@ from collections import defaultdict
 from dataclasses import dataclass, field
 from pathlib import Path
 
-from jinja2 import Environment, FileSystemLoader, StrictUndefined
-from markupsafe import Markup, escape
-
 from qmlspec.conformance import words
 from qmlspec.conformance.render import charts, evidence
 from qmlspec.conformance.render.figures import claim_charts, trend_chart
+from qmlspec.conformance.render.templates import template
 from qmlspec.conformance.results.records import Promise, Report, Result
 from qmlspec.conformance.tracking.history import RecordedRun
 from qmlspec.conformance.tracking.trends import Trend, find_trends
@@ -79,20 +77,5 @@ def render_page(
     report: Report, source: Path | None = None, history: list[RecordedRun] | None = None
 ) -> str:
     """The page, with trends if there is a `history`."""
-    environment = Environment(
-        loader=FileSystemLoader(Path(__file__).parent),
-        autoescape=True,
-        finalize=_as_text,
-        undefined=StrictUndefined,
-        trim_blocks=True,
-        lstrip_blocks=True,
-    )
-    environment.filters["lines"] = lambda value: escape(words.printable(value, lines=True))
-    environment.globals.update(charts=charts, evidence=evidence, text=words, marks=_MARKS)
-    page = Page(report, history or [])
-    return environment.get_template("page.jinja").render(report=report, source=source, page=page)
-
-
-def _as_text(value: object) -> object:
-    """Applied to everything that the template prints, before it is escaped."""
-    return value if isinstance(value, Markup) else words.printable(str(value))
+    layout = template("page.jinja", charts=charts, evidence=evidence, text=words, marks=_MARKS)
+    return layout.render(report=report, source=source, page=Page(report, history or []))

@@ -16,6 +16,15 @@ def replay_command(report: Report, result: Result, report_path: Path | None) -> 
     return " ".join(map(_quoted, ["qmlspec", *words]))
 
 
+def measure_command(report: Report, result: Result) -> str:
+    """The shell command that finds the precision which the implementation does keep."""
+    words = ["measure", _positional(result.implementation), "-k", result.claim]
+    uncapped = report.model_copy(
+        update={"options": {n: v for n, v in report.options.items() if n != "calls"}}
+    )
+    return " ".join(map(_quoted, ["qmlspec", *words, *_shared_options(uncapped, result)]))
+
+
 def _selection(report: Report, result: Result) -> list[str]:
     rivals = [other for other in report.results if other.claim == result.claim]
     words = [result.claim]
@@ -27,14 +36,20 @@ def _selection(report: Report, result: Result) -> list[str]:
 
 
 def _check_arguments(report: Report, result: Result) -> list[str]:
-    words = [_positional(result.implementation), "-k", result.claim, "--seed", str(report.seed)]
-    loaded = report.implementations.get(result.implementation)
+    # Under --calls, the claims that are checked together decide what each one gets.
+    pattern = report.pattern if "calls" in report.options else result.claim
+    words = [_positional(result.implementation), *(["-k", pattern] if pattern else [])]
+    words += ["--seed", str(report.seed)]
     if report.profile != "quick":
         words += ["--profile", report.profile]
-    if loaded and loaded.python:
-        words += ["--python", loaded.python]
     if result.against:
         words += ["--against", result.against]
+    return words + _shared_options(report, result)
+
+
+def _shared_options(report: Report, result: Result) -> list[str]:
+    loaded = report.implementations.get(result.implementation)
+    words = ["--python", loaded.python] if loaded and loaded.python else []
     if result.workload not in ("synthetic", "mnist"):
         words += ["--workload", result.workload]
     for name, values in {"spec": list(report.specs), **report.options}.items():

@@ -8,9 +8,12 @@ from typing import TypeVar
 from rich.text import Text
 
 from qmlspec.conformance.render.evidence import (
+    NO_MARGINS,
     circuits,
     explanation,
+    lacks_margins,
     summary,
+    tried,
     troubles,
     whose_count,
 )
@@ -45,14 +48,20 @@ def render(report: Report, source: Path | None) -> Text:
         lines += [Text(printable(name), "bold"), *_table(results)]
         lines += [*map(Text, _unchecked(results)), Text()]
     # A fault often shows on every workload, and is told once.
-    wanting = [group for group in troubles(report) if group[0].finished]
+    wanting = [group for group in troubles(report) if group[0].finished or group[0].broken]
     leaders = _grouped(
         [group[0] for group in wanting], lambda r: (r.implementation, r.claim, r.verdict, r.known)
     )
     for same in leaders.values():
         results = [result for group in wanting if group[0] in same for result in group]
         lines += [*_details(report, results, source), Text()]
-    lost = dict.fromkeys(f"unfinished: {r.message}" for r in report.results if not r.finished)
+    lost = dict.fromkeys(
+        f"unfinished: {r.claim} on {r.workload}: {r.message}"
+        if r.calls
+        else f"unfinished: {r.message}"
+        for r in report.results
+        if not r.finished and r.verdict == "inconclusive"
+    )
     lines += [
         Text.assemble(("note", "yellow"), printable(f"  {notice}"))
         for notice in (*report.notices, *lost)
@@ -118,14 +127,20 @@ def _unchecked(results: Sequence[Result]) -> Iterator[str]:
             limits = "".join(f"{key} {allowed}, " for key, allowed in restricted[0].limits.items())
             declined = counted(max(result.declined for result in restricted), "input")
             yield printable(f"  * {name} is restricted: {limits}{declined} declined")
+            ranges: dict[str, tuple[float, float]] = {}
+            for key, ends in (pair for result in restricted for pair in result.tried.items()):
+                both = (*ends, *ranges.get(key, ()))
+                ranges[key] = min(both), max(both)
+            yield from [f"    it was tried on {tried(ranges)}"] * bool(ranges)
         for note in dict.fromkeys(note for r in group if r.verdict == "pass" for note in r.notes):
             yield printable(f"  {name}: {note}")
         if all(result.message.endswith(f" has no {name}") for result in group):
             absent.append(name)
     if absent:
-        yield textwrap.fill(
-            f"  not implemented: {', '.join(absent)}", 100, subsequent_indent="    "
-        )
+        many = f"{len(absent)} operations, which `qmlspec specs` lists"
+        yield f"  not implemented: {many if len(absent) > 3 else ', '.join(absent)}"
+    if any(map(lacks_margins, results)):
+        yield f"  {NO_MARGINS}"
     skipped = [r for r in results if r.verdict == "not_implemented" and r.operation not in absent]
     for why, group in _grouped(skipped, lambda result: result.message).items():
         claims = list(dict.fromkeys(result.claim for result in group))

@@ -144,7 +144,13 @@ class Result(Record):
     known: str | None = None
     """The reason that a known-failures file gives for this failure."""
     finished: bool = True
-    """False if the run was interrupted first, or the work was lost."""
+    """False if the run was interrupted, or the work was lost. The verdict is the one so far."""
+    capped: bool = False
+    """Whether `--calls` ran out before the margins were taken."""
+    tried: dict[str, tuple[float, float]] = {}
+    """The range of the inputs' precision ÷ scale, `failure` and axes."""
+    takes_precision: bool = True
+    """False if the claim bounds one call's error by a precision that the function does not take."""
 
     @property
     def broken(self) -> bool:
@@ -222,4 +228,5 @@ class Report(Record):
             return 1
         if self.counts["not_implemented"] == len(self.results):
             return 2
-        return 3 if self.counts["inconclusive"] else 0
+        unfinished = not all(result.finished for result in self.results)
+        return 3 if self.counts["inconclusive"] or unfinished else 0

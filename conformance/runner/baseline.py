@@ -1,5 +1,6 @@
 """A run against an earlier report."""
 
+from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from qmlspec.conformance.results.records import Regression, Report
@@ -30,12 +31,12 @@ class Baseline:
         results = [r if r.finished else r.model_copy(update=hoped) for r in planned.results]
         self.judge(planned.model_copy(update={"results": results}))
 
-    def judge(self, report: Report, claim: str | None = None) -> tuple[Report, "Comparison"]:
-        """The report with its regressions, and the whole comparison; of all claims or of one."""
+    def judge(self, report: Report, claims: Sequence[str] = ()) -> tuple[Report, "Comparison"]:
+        """The report with its regressions, and the whole comparison; of all claims or of some."""
         from qmlspec.conformance.tracking.compare import compare, differences
 
-        if claim:
-            results = [result for result in self.report.results if result.claim == claim]
+        if claims:
+            results = [result for result in self.report.results if result.claim in claims]
             comparison = differences(self.report.model_copy(update={"results": results}), report)
         else:
             comparison = compare(self.report, report)

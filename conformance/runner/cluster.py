@@ -2,18 +2,18 @@
 
 import contextlib
 import logging
-import queue
+import math
 import threading
 import time
 import uuid
 from collections import Counter
-from collections.abc import Generator, Mapping
+from queue import Empty, SimpleQueue
 from typing import Any
 
-from qmlspec.conformance.adapters.adapter import AbandonedError, release
+from qmlspec.conformance.adapters.adapter import release
 from qmlspec.conformance.adapters.implementation import Implementation
 from qmlspec.conformance.errors import UsageError
-from qmlspec.conformance.runner.task import ATTEMPTS, LOST, Done, Task
+from qmlspec.conformance.runner.jobs import ATTEMPTS, GRACE, LOST, Finished, Job, Queue, Some
 
 PATIENCE = 10
 """Seconds to wait for the scheduler."""
@@ -25,24 +25,23 @@ _leases: dict[Implementation, float] = {}
 """On a worker: until when each implementation's processes may live."""
 
 
-def on_cluster(tasks: Mapping[int, Task], address: str) -> Generator[tuple[int, Done], None, None]:
-    """Each task's results as it finishes. If the scheduler is lost, the rest are unfinished."""
-    client, waiting = _connect(address), dict(tasks)
-    implementations = list(
-        {implementation for task in tasks.values() for implementation in task.implementations}
-    )
+def on_cluster(queue: Queue[Some], address: str) -> Finished[Some]:
+    """Each job's outcome as it finishes. If the scheduler is lost, the rest are unfinished."""
+    client = _connect(address)
+    implementations = list({each for _, job in queue for each in job.implementations})
+    running: dict[Any, tuple[int, Job[Some]]] = {}
     # When its scheduler goes, the client logs a traceback for each attempt to reach it.
     log = logging.getLogger("distributed.client")
     log.addFilter(quiet := lambda record: not record.exc_info)
     try:
-        for index, done in _results(client, tasks, implementations):
-            del waiting[index]
-            yield index, done
+        yield from _results(client, queue, running, implementations)
     except OSError:
-        for index, task in waiting.items():
-            yield index, task.unfinished(f"the Dask scheduler at {address} was lost")
+        for number, job in [*running.values(), *queue]:
+            yield number, job.unfinished(f"the Dask scheduler at {address} was lost")
     finally:
         with contextlib.suppress(OSError):
+            if client.status == "running":
+                client.cancel(list(running))
             _on_workers(client, release, implementations)
         client.close(timeout=PATIENCE)
         log.removeFilter(quiet)
@@ -62,52 +61,52 @@ def _connect(address: str) -> Any:
 
 
 def _results(
-    client: Any, tasks: Mapping[int, Task], implementations: list[Implementation]
-) -> Generator[tuple[int, Done], None, None]:
+    client: Any,
+    queue: Queue[Some],
+    running: dict[Any, tuple[int, Job[Some]]],
+    implementations: list[Implementation],
+) -> Finished[Some]:
     from distributed import KilledWorker
 
-    ended: queue.SimpleQueue[Any] = queue.SimpleQueue()
-    running: dict[Any, int] = {}
-    attempts, next_beat, next_reminder = Counter[int](), 0.0, 0.0
-
-    def submit(index: int) -> None:
-        future = client.submit(_run, tasks[index], key=f"qmlspec-{uuid.uuid4().hex}")
-        running[future] = index
-        future.add_done_callback(ended.put)
-
-    try:
-        for index in tasks:
-            submit(index)
-        while running:
-            if (now := time.monotonic()) >= next_beat:
-                next_beat = now + HEARTBEAT
-                if not _on_workers(client, _renew, implementations) and now >= next_reminder:
-                    next_reminder = now + REMINDER
-                    logging.getLogger("qmlspec").warning(
-                        "the cluster has no workers: waiting for one. Start it with "
-                        f"`dask worker {client.scheduler.address}`"
-                    )
-            try:
-                future = ended.get(timeout=HEARTBEAT)
-            except queue.Empty:
-                continue
-            if future.cancelled():
-                raise ConnectionError
-            index = running.pop(future)
-            try:
-                done = future.result()
-            except (KilledWorker, AbandonedError) as error:
-                # Dask has tried a task several times before it reports a killed worker.
-                attempts[index] += ATTEMPTS if isinstance(error, KilledWorker) else 1
-                if attempts[index] < ATTEMPTS:
-                    submit(index)
-                    continue
-                done = tasks[index].unfinished(LOST)
-            future.release()  # or the loss of its worker would have it computed again
-            yield index, done
-    finally:
-        if client.status == "running":
-            client.cancel(list(running))
+    ended: SimpleQueue[Any] = SimpleQueue()
+    attempts, next_beat, next_reminder, deadline = Counter[int](), 0.0, 0.0, math.inf
+    while (running or (queue and deadline == math.inf)) and (now := time.monotonic()) < deadline:
+        if queue.stopping.is_set():
+            deadline = min(deadline, now + GRACE)
+            _on_workers(client, release, implementations)
+        while queue and deadline == math.inf:
+            entry = queue.popleft()
+            running[future := client.submit(_run, entry[1], key=f"qmlspec-{uuid.uuid4().hex}")] = (
+                entry
+            )
+            future.add_done_callback(ended.put)
+        if now >= next_beat:
+            next_beat = now + HEARTBEAT
+            if not _on_workers(client, _renew, implementations) and now >= next_reminder:
+                next_reminder = now + REMINDER
+                logging.getLogger("qmlspec").warning(
+                    "the cluster has no workers: waiting for one. Start it with "
+                    f"`dask worker {client.scheduler.address}`"
+                )
+        try:
+            future = ended.get(timeout=HEARTBEAT / 4)
+        except Empty:
+            continue
+        if future.cancelled():
+            raise ConnectionError
+        number, job = running[future]
+        try:
+            outcome = future.result()
+            # A worker that heard nothing from the client for too long ends its calls.
+            attempts[number] += (again := outcome.interrupted and deadline == math.inf)
+        except KilledWorker:  # Dask has tried it several times by then
+            attempts[number], again = ATTEMPTS, True
+        del running[future]
+        future.release()  # or the loss of its worker would have it computed again
+        if again and attempts[number] < ATTEMPTS:
+            queue.append((number, job))
+        else:
+            yield number, job.unfinished(LOST) if again else outcome
 
 
 def _on_workers(client: Any, function: Any, implementations: list[Implementation]) -> int:
@@ -119,9 +118,9 @@ def _on_workers(client: Any, function: Any, implementations: list[Implementation
     return len(workers)
 
 
-def _run(task: Task) -> Done:
-    _renew(task.implementations)
-    return task.run()
+def _run(job: Job[Some]) -> Some:
+    _renew(job.implementations)
+    return job.run()
 
 
 def _renew(implementations: list[Implementation]) -> None:

@@ -1,70 +1,97 @@
-"""Where tasks run: here, in a pool of processes, or on a Dask cluster. The results are the same."""
+"""Where jobs run: here, in a pool of processes, or on a Dask cluster. The results are the same."""
 
 import concurrent.futures
 import os
 import signal
-from collections import Counter, deque
-from collections.abc import Generator, Mapping
+import tempfile
+import threading
+import time
+from collections import Counter
+from collections.abc import Callable
+from pathlib import Path
 from typing import Any
 
-from qmlspec.conformance.adapters.adapter import release
+from qmlspec.conformance.adapters.adapter import abandon_calls, release
 from qmlspec.conformance.adapters.connection import ONE_THREAD
 from qmlspec.conformance.adapters.worker import when_orphaned
+from qmlspec.conformance.runner.jobs import ATTEMPTS, GRACE, LOST, Finished, Job, Queue, Some
 from qmlspec.conformance.runner.options import Options
-from qmlspec.conformance.runner.task import ATTEMPTS, LOST, Done, Task
+
+TICK = 0.1
 
 
-def execute(tasks: Mapping[int, Task], options: Options) -> Generator[tuple[int, Done], None, None]:
-    """Each task's results as it finishes. Closing the generator ends all work."""
+def execute(queue: Queue[Some], options: Options) -> Finished[Some]:
+    """Each job's outcome as it finishes. Closing the generator ends all work."""
     if options.scheduler:
         from qmlspec.conformance.runner.cluster import on_cluster
 
-        return on_cluster(tasks, options.scheduler)
-    if options.jobs == 1 or len(tasks) < 2:
-        return ((index, task.run()) for index, task in tasks.items())
-    return _in_pool(tasks, options.jobs)
+        return on_cluster(queue, options.scheduler)
+    return _here(queue) if options.jobs == 1 or len(queue) < 2 else _in_pool(queue, options.jobs)
 
 
-def _in_pool(
-    tasks: Mapping[int, Task], jobs: int | None
-) -> Generator[tuple[int, Done], None, None]:
-    """Each process is a pool of its own, so that one which is killed costs only its own task."""
+def _here(queue: Queue[Some]) -> Finished[Some]:
+    while queue and not queue.stopping.is_set():
+        number, job = queue.popleft()
+        yield number, job.run()
+
+
+def _in_pool(queue: Queue[Some], jobs: int | None) -> Finished[Some]:
+    """Each process is a pool of its own, so that one which is killed costs only its own job."""
     import loky  # unlike multiprocessing, it does not import the caller's script again
 
     def start() -> Any:
-        return loky.ProcessPoolExecutor(1, initializer=_prepare, env={**ONE_THREAD, **os.environ})
-
-    release([task.implementation for task in tasks.values()])
-    waiting, attempts = deque(tasks), Counter[int]()
-    pools = [start() for _ in range(min(jobs or loky.cpu_count(), len(tasks)))]
-    running: dict[concurrent.futures.Future[Done], tuple[int, int]] = {}
+        environment = {**ONE_THREAD, **os.environ}
+        return loky.ProcessPoolExecutor(1, initializer=_prepare, initargs=[stop], env=environment)
 
     def fill() -> None:
-        for slot in set(range(len(pools))) - {slot for slot, _ in running.values()}:
-            if waiting:
-                index = waiting.popleft()
-                running[pools[slot].submit(tasks[index].run)] = slot, index
+        for slot in set(range(len(pools))) - {slot for slot, _, _ in running.values()}:
+            if queue and not queue.stopping.is_set():
+                number, job = queue.popleft()
+                running[pools[slot].submit(job.run)] = slot, number, job
 
+    release([each for _, job in queue for each in job.implementations])
+    folder = tempfile.TemporaryDirectory()
+    stop, attempts, deadline = Path(folder.name, "stop"), Counter[int](), None
+    pools = [start() for _ in range(min(jobs or loky.cpu_count(), len(queue)))]
+    running: dict[concurrent.futures.Future[Some], tuple[int, int, Job[Some]]] = {}
     try:
         fill()
-        while running:
-            future = next(concurrent.futures.as_completed(running))
-            slot, index = running.pop(future)
-            if lost := isinstance(future.exception(), loky.BrokenProcessPool):
+        while running and (deadline is None or time.monotonic() < deadline):
+            if deadline is None and queue.stopping.is_set():
+                stop.touch()
+                deadline = time.monotonic() + GRACE
+            for future in concurrent.futures.wait(running, TICK, "FIRST_COMPLETED").done:
+                slot, number, job = running.pop(future)
+                if not isinstance(future.exception(), loky.BrokenProcessPool):
+                    yield number, future.result()
+                    continue
                 pools[slot].shutdown(kill_workers=True)
                 pools[slot] = start()
-                attempts[index] += 1
-                waiting.extend([index] if attempts[index] < ATTEMPTS else [])
+                attempts[number] += 1
+                if attempts[number] < ATTEMPTS:
+                    queue.append((number, job))
+                else:
+                    yield number, job.unfinished(LOST)
             fill()
-            if not lost:
-                yield index, future.result()
-            elif attempts[index] == ATTEMPTS:
-                yield index, tasks[index].unfinished(LOST)
     finally:
         for pool in pools:
             pool.shutdown(kill_workers=True)  # and their adapters' processes with them
+        folder.cleanup()
 
 
-def _prepare() -> None:
+def _prepare(stop: Path) -> None:
     signal.signal(signal.SIGINT, lambda *_: None)  # Ctrl-C is for the main process to act on
     when_orphaned(lambda: os._exit(1))
+    abandon_calls_when(stop.exists)
+
+
+def abandon_calls_when(stopping: Callable[[], bool]) -> None:
+    """From then on, for as long as the process lives."""
+
+    def watch() -> None:
+        while True:
+            time.sleep(TICK)
+            if stopping():
+                abandon_calls()
+
+    threading.Thread(target=watch, daemon=True).start()

@@ -3,10 +3,10 @@
 import functools
 import math
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass, fields
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import psutil
 
@@ -15,6 +15,7 @@ from qmlspec.conformance.data.reading import Reading
 from qmlspec.conformance.engine.effort import PROFILES
 from qmlspec.conformance.errors import UsageError
 from qmlspec.conformance.machine.noise import read_noise
+from qmlspec.conformance.runner.keywords import read_keywords, written
 from qmlspec.conformance.runner.spec_files import Specs
 
 if TYPE_CHECKING:
@@ -40,6 +41,10 @@ class Options:
     python: str | None = None
     noise: float | str | None = None
     """On the machine: a depolarising probability, or an Aer noise model as "file.py:name"."""
+    set: Mapping[str, Any] | Sequence[str] = ()
+    """Keywords for the functions that declare them: a dict, or a list of "name=value"."""
+    calls: int | None = None
+    """The most calls for each operation and workload."""
     against: object = None
     """A second implementation, with which each must agree."""
     known: Path | None = None
@@ -63,13 +68,21 @@ class Options:
     def __post_init__(self) -> None:
         if self.profile not in PROFILES:
             raise UsageError(f"unknown profile {self.profile!r}: choose {' or '.join(PROFILES)}")
-        for name in ("jobs", "timeout", "memory"):
+        for name in ("jobs", "timeout", "memory", "calls"):
             if (value := getattr(self, name)) is not None and not 0 < value < math.inf:
                 raise UsageError(f"--{name} must be a positive number, not {value}")
         for name in ("known", "baseline", "data", "mnist"):
             if isinstance(value := getattr(self, name), str | os.PathLike):
                 object.__setattr__(self, name, Path(value))
         object.__setattr__(self, "seed", int(self.seed))
+        object.__setattr__(self, "set", keywords := read_keywords(self.set))
+        if "noise" in keywords:  # that name is the machine's
+            object.__setattr__(self, "noise", keywords.pop("noise"))
+
+    @property
+    def keywords(self) -> dict[str, Any]:
+        """Those that the user sets."""
+        return read_keywords(self.set)
 
     @property
     def reading(self) -> Reading:
@@ -80,9 +93,11 @@ class Options:
     def given(self) -> dict[str, str | float | list[str]]:
         """The data and the limits, where they are not the default: a replay needs them too."""
         values = {
-            name: getattr(self, name) for name in ("timeout", "memory", "noise", "data", "mnist")
+            name: getattr(self, name)
+            for name in ("timeout", "memory", "calls", "noise", "data", "mnist")
         }
         given: dict[str, str | float | list[str]] = {}
+        values["set"] = tuple(f"{name}={written(value)}" for name, value in self.keywords.items())
         for name, value in (values | asdict(self.reading)).items():
             if isinstance(value, Path | str):
                 given[name] = str(value)
@@ -94,6 +109,5 @@ class Options:
     def bounds(self) -> Bounds:
         """What one call may spend, and the machine's noise."""
         memory = self.memory * 2**30 if self.memory else psutil.virtual_memory().total / 4
-        return Bounds(
-            self.timeout, memory, None if self.noise is None else read_noise(str(self.noise))
-        )
+        noise = None if self.noise is None else read_noise(str(self.noise))
+        return Bounds(self.timeout, memory, noise, self.keywords)

@@ -1,7 +1,7 @@
 """From what was asked to the tasks that answer it."""
 
 import itertools
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -35,7 +35,14 @@ class Plan:
 
     def finish(self, index: int, done: Done) -> None:
         """Keep a task's results, and a digest of whatever its calls first imported or read."""
-        self.results[index] = done.results
+        earlier = self.results.get(index)
+        if earlier and not done.results[0].calls and not done.results[0].finished:  # it was lost
+            lost = f"unfinished: {done.results[0].message}"
+            self.results[index] = [
+                r.model_copy(update={"notes": [*r.notes, lost]}) for r in earlier
+            ]
+        else:
+            self.results[index] = done.results
         for name, places in done.used.items():
             known = self.provenance[name].dependencies
             known |= digests({key: path for key, path in places.items() if key not in known})
@@ -65,8 +72,9 @@ def make_plan(
     catalogue = catalogue_of(specs)
     plan = Plan(_known_failures(options.known, catalogue))
     implementations = dict.fromkeys(filter(None, itertools.chain(*pairs)))
-    adapters = {each: _load(each, plan, catalogue, options) for each in implementations}
-    plan.notices += _about_the_machine(adapters.values(), options.bounds.noise)
+    adapters = {each: load(each, plan, catalogue, options) for each in implementations}
+    refuse_unused_keywords(adapters.values(), options)
+    plan.notices += about_the_machine(adapters.values(), options.bounds.noise)
     workloads = choose_workloads(options, plan.notices)
     for (implementation, rival), operation in itertools.product(pairs, catalogue.values()):
         for claims in sharing_calls(operation):
@@ -92,9 +100,10 @@ def make_plan(
     return plan
 
 
-def _load(
+def load(
     implementation: Implementation, plan: Plan, catalogue: Catalogue, options: Options
 ) -> Adapter:
+    """Start an implementation, and note in the plan what it is and what it leaves unchecked."""
     with borrowed(implementation, options.bounds, catalogue) as adapter:
         used = digests(adapter.dependencies())
     plan.notices += [f"{adapter.name}: {note}" for note in adapter.notes]
@@ -113,7 +122,23 @@ def _load(
     return adapter
 
 
-def _about_the_machine(adapters: Iterable[Adapter], noise: Noise | None) -> list[str]:
+def refuse_unused_keywords(adapters: Collection[Adapter], options: Options) -> None:
+    """Raise a UsageError for a keyword that the user sets, and no function would get."""
+    functions = [function for adapter in adapters for function in adapter.functions.values()]
+    spare = {name for function in functions for name in function.spare}
+    settings = {
+        name for a in adapters for each in a.functions for name in a.catalogue[each].settings
+    }
+    for name in options.bounds.keywords.keys() - settings:
+        if not any(name in function.keywords for function in functions):
+            hint = did_you_mean(name, spare) or (
+                f"; they declare {', '.join(sorted(spare))}" if spare else ""
+            )
+            raise UsageError(f"no function declares the keyword {name!r}{hint}")
+
+
+def about_the_machine(adapters: Iterable[Adapter], noise: Noise | None) -> list[str]:
+    """Notices on the noise. Raises a UsageError if the machine is missing, or the noise idle."""
     uses = {
         f"{name} of {adapter.name}": "machine" in function.keywords
         for adapter in adapters

@@ -9,12 +9,12 @@ from typing import Any
 from qmlspec.conformance.adapters.adapter import release
 from qmlspec.conformance.adapters.implementation import locate
 from qmlspec.conformance.engine.batches import refuse_copies
-from qmlspec.conformance.engine.caller import Caller, OutOfPatienceError
+from qmlspec.conformance.engine.caller import Caller, NoMoreCallsError
 from qmlspec.conformance.engine.cost import decide_cost
 from qmlspec.conformance.engine.effort import Effort
 from qmlspec.conformance.engine.finding import Finding
 from qmlspec.conformance.engine.floor import decide_floor
-from qmlspec.conformance.engine.margins import BATCH, measure
+from qmlspec.conformance.engine.margins import BATCH, on_corpus
 from qmlspec.conformance.engine.sequential import enough_to_fail
 from qmlspec.conformance.engine.tester import QUIET, Tester
 from qmlspec.conformance.engine.tilting import refute
@@ -44,7 +44,7 @@ def replay(report: Report, result: Result, given: Mapping[str, Any], *, worst: b
     """
     provenance = report.implementations.get(result.implementation)
     saved: dict[str, Any] = {
-        n: v for n, v in report.options.items() if n in ("timeout", "memory", "noise")
+        n: v for n, v in report.options.items() if n in ("timeout", "memory", "noise", "set")
     }
     saved |= {"python": provenance and provenance.python, "spec": list(report.specs)}
     options = Options(**saved | {name: value for name, value in given.items() if value is not None})
@@ -83,13 +83,13 @@ def _judge(
     caller: Caller, inputs: InputBuilder, case: Case, *, was_error: bool, tilted: bool
 ) -> Finding:
     (claim,) = caller.claims
-    with contextlib.suppress(OutOfPatienceError):
+    with contextlib.suppress(NoMoreCallsError):
         if not caller.takes(case):
             if not caller.error:
                 return Finding("not_implemented", "the implementation now declines the input")
         elif was_error:
             caller.draw(Trial(case), 1)
-            refuse_copies(caller, measure(caller, [case], QUIET // BATCH * BATCH))
+            refuse_copies(caller, on_corpus(caller, [case], QUIET // BATCH * BATCH))
         elif isinstance(claim, Cost):
             return decide_cost(claim, caller, inputs, Effort(cost_inputs=0), [case])
         elif isinstance(claim, Floor):

@@ -2,31 +2,37 @@
 
 import contextlib
 import datetime
+import os
 import platform
 import shutil
 import subprocess
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
-from qmlspec.conformance.adapters.adapter import release
+from qmlspec.conformance.adapters.adapter import Adapter, abandon_calls, release
 from qmlspec.conformance.adapters.implementation import Implementation, locate
-from qmlspec.conformance.engine.finding import Finding
+from qmlspec.conformance.engine.finding import INTERRUPTED
 from qmlspec.conformance.errors import UsageError
 from qmlspec.conformance.inputs.builder import CORPUS_VERSION
 from qmlspec.conformance.results.records import Promise, Report, Result
 from qmlspec.conformance.runner.baseline import Baseline
 from qmlspec.conformance.runner.executors import execute
+from qmlspec.conformance.runner.jobs import Queue
 from qmlspec.conformance.runner.options import Options
 from qmlspec.conformance.runner.plan import make_plan, selected
 from qmlspec.conformance.runner.rehearsal import rehearse
+from qmlspec.conformance.runner.schedule import Forecast, Schedule, forecast
 from qmlspec.conformance.runner.spec_files import catalogue_of, read_specs
-from qmlspec.conformance.runner.task import Task
+from qmlspec.conformance.runner.task import QUICK_CALL, Done, Smoke, Task
+from qmlspec.spec.catalogue import Catalogue
 
-INTERRUPTED = "the run was interrupted"
+TIMING = 1.5
+"""Seconds to spend on timing slow functions."""
 
 
 def check(*implementations: object, **options: Any) -> Report:
@@ -41,6 +47,8 @@ def check(*implementations: object, **options: Any) -> Report:
     known, baseline: a known-failures file, and an earlier report.
     data, mnist: a table (with drop, header, separator, decimal, missing, sheet), and full MNIST.
     noise: on the machine, a depolarising probability or an Aer noise model as "file.py:name".
+    set: keywords to pass to the functions that declare them, as a dict.
+    calls: the most calls for each operation and workload.
     jobs, scheduler: how many processes to use, or the address of a Dask cluster.
     timeout, memory, python: what a call may spend, and the adapter's interpreter.
 
@@ -61,6 +69,14 @@ def started(implementations: Sequence[object], options: Options) -> Iterator["Ru
             yield Run(pairs, options)
         finally:
             release([implementation for pair in pairs for implementation in pair if implementation])
+
+
+def offered(implementation: object, catalogue: Catalogue, options: Options) -> set[str]:
+    """The operations that an implementation has."""
+    with tempfile.TemporaryDirectory() as scratch:
+        located = locate(implementation, options.python, Path(scratch))
+        with contextlib.closing(Adapter(located, options.bounds, catalogue)) as adapter:
+            return set(adapter.functions)
 
 
 def _pairs(
@@ -103,10 +119,10 @@ class Run:
             if implementation
         }
         self.plan = make_plan(pairs, self.specs, self.claims, options)
-        self.smoked: dict[tuple[Implementation, str], Finding | None] = {}
+        self.smoked: dict[tuple[str, str], Smoke] = {}
+        self.queue = Queue[Done]()
         self.commit = _commit()
-        self.versions = {name: version(name) for name in ("qmlspec", "numpy", "hypothesis")}
-        self.versions["python"] = platform.python_version()
+        self.versions = versions()
         if self.baseline:
             self.baseline.refuse_unrelated(self.report())
 
@@ -115,25 +131,53 @@ class Run:
         """The tasks that have no results yet."""
         return {i: task for i, task in enumerate(self.plan.tasks) if i not in self.plan.results}
 
-    def work(self, claim: str | None = None) -> Iterator[list[Result]]:
-        """Run the pending tasks, or those of one claim, and give each one's results as it ends."""
-        tasks = {i: task for i, task in self.pending.items() if claim in (None, *task.claims)}
-        for index, task in list(tasks.items()):
-            if task.excuses:
-                continue
-            if (function := (task.implementation, task.operation)) not in self.smoked:
-                self.smoked[function] = task.smoke()
-            if broken := self.smoked[function]:
-                self.plan.finish(index, tasks.pop(index).all_alike(broken))
-                yield self.plan.results[index]
-        with contextlib.closing(execute(tasks, self.options)) as finished:
-            for index, done in finished:
-                self.plan.finish(index, done)
-                yield done.results
+    def stop(self) -> None:
+        """End the work soon, keeping the evidence so far. A signal handler may call this."""
+        self.queue.stopping.set()
+        abandon_calls()
 
-    def report(self, claim: str | None = None) -> Report:
-        """What is known so far, of all claims or of one. Unfinished results are marked so."""
-        wanted = {claim} if claim else self.claims
+    def work(self, claim: str | None = None) -> Iterator[Forecast | list[Result]]:
+        """Run the pending tasks, or those that one claim needs. This gives a forecast after each
+        smoke call, and then each task's results: first its verdicts, later the whole."""
+        needed = {task.operation for task in self.plan.tasks if claim in task.claims}
+        tasks = {
+            number: task
+            for number, task in self.pending.items()
+            # The tasks of an operation share a cap, so a claim's calls depend on the others'.
+            if claim in (None, *task.claims) or (self.options.calls and task.operation in needed)
+        }
+        yield from self._smoke(tasks)
+        schedule = Schedule(self.queue, tasks, self.smoked, self.options)
+        with contextlib.closing(execute(self.queue, self.options)) as finished:
+            for number, done in finished:
+                self.plan.finish(number, done)
+                schedule.finished(number, done)
+                yield self.plan.results[number]
+
+    def _smoke(self, tasks: dict[int, Task]) -> Iterator[Forecast | list[Result]]:
+        """Takes out of `tasks` those whose function answers nothing."""
+        timing = 0 if self.options.calls else TIMING
+        for number, task in list(tasks.items()):
+            if task.function not in self.smoked and not self.queue.stopping.is_set():
+                self.smoked[task.function] = smoke = replace(task, calls=self.options.calls).smoke(
+                    timing
+                )
+                timing = max(timing - smoke.seconds * smoke.calls, 0)
+                if smoke.seconds > QUICK_CALL:
+                    yield forecast(tasks, self.smoked, self.options, self.cores)
+            if (error := self.smoked.get(task.function, Smoke(0)).error) and not task.excuses:
+                self.plan.finish(number, tasks.pop(number).all_alike(error))
+                yield self.plan.results[number]
+        yield forecast(tasks, self.smoked, self.options, self.cores)
+
+    @property
+    def cores(self) -> int:
+        """How many tasks run at once."""
+        return self.options.jobs or os.cpu_count() or 1
+
+    def report(self, claims: Sequence[str] = ()) -> Report:
+        """What is known so far, of all claims or of some. Unfinished results are marked so."""
+        wanted = set(claims) or self.claims
         results = [
             result
             for index, task in enumerate(self.plan.tasks)
@@ -141,7 +185,7 @@ class Run:
             for result in self.plan.results.get(index) or task.unfinished(INTERRUPTED).results
             if result.claim in wanted
         ]
-        claims = {result.claim: self.catalogue.claims[result.claim] for result in results}
+        judged = {result.claim: self.catalogue.claims[result.claim] for result in results}
         return Report(
             created=self.created,
             seed=self.options.seed,
@@ -155,15 +199,21 @@ class Run:
             seconds=round(time.monotonic() - self.began, 1),
             notices=[
                 *self.plan.notices,
-                *self.plan.known.stale(results, claim or self.options.pattern),
+                *self.plan.known.stale(results, claims[0] if claims else self.options.pattern),
             ],
             implementations=self.plan.provenance,
             claims={
                 name: Promise(kind=c.kind, statement=c.statement, source=c.source)
-                for name, c in claims.items()
+                for name, c in judged.items()
             },
             results=results,
         )
+
+
+def versions() -> dict[str, str]:
+    """Of what the harness's results depend on."""
+    packages = {name: version(name) for name in ("qmlspec", "numpy", "hypothesis")}
+    return packages | {"python": platform.python_version()}
 
 
 def _commit() -> str | None:

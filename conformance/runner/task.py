@@ -1,21 +1,25 @@
 """The unit of work: claims that share their calls, for one implementation on one workload."""
 
 import contextlib
+import copy
 import functools
 import itertools
+import math
+import statistics
+import time
 from collections.abc import Iterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from threadpoolctl import ThreadpoolController
 
 from qmlspec.conformance.adapters.adapter import Bounds, borrowed
 from qmlspec.conformance.adapters.implementation import Implementation
-from qmlspec.conformance.engine.caller import Caller, OutOfPatienceError
-from qmlspec.conformance.engine.decide import decide
-from qmlspec.conformance.engine.effort import effort
+from qmlspec.conformance.engine.caller import Caller, NoMoreCallsError
+from qmlspec.conformance.engine.decide import FirstLook, complete, decide
+from qmlspec.conformance.engine.effort import Effort, effort, first_look, second_look
 from qmlspec.conformance.engine.finding import Finding
-from qmlspec.conformance.engine.margins import per_call
+from qmlspec.conformance.engine.margins import per_call, rounded
 from qmlspec.conformance.engine.trial import Trial
 from qmlspec.conformance.engine.witness import error_finding
 from qmlspec.conformance.inputs.builder import InputBuilder, derive
@@ -23,10 +27,13 @@ from qmlspec.conformance.inputs.real import WorkloadAddress, load_workload
 from qmlspec.conformance.results.known import Excuse
 from qmlspec.conformance.results.records import Result
 from qmlspec.conformance.runner.spec_files import SpecFile, catalogue_of
+from qmlspec.spec.case import Case
+from qmlspec.spec.claims import Claim
 
 SMOKE_INPUTS = 8
-ATTEMPTS = 3
-LOST = f"the process that ran it was killed {ATTEMPTS} times"
+QUICK_CALL = 0.02
+SLOW_CALL = 3.0
+"""A call that only times the function is given up after so many seconds."""
 
 
 @dataclass(frozen=True)
@@ -36,6 +43,22 @@ class Done:
     results: list[Result]
     used: dict[str, dict[str, str]] = field(default_factory=dict)
     """For each implementation, where the modules and files are that it has used."""
+    calls: int = 0
+    rest: "Task | None" = None
+    """Its second part, if these are only first verdicts."""
+    interrupted: bool = False
+
+
+@dataclass(frozen=True)
+class Smoke:
+    """What the first calls of a function showed."""
+
+    calls: int
+    seconds: float = 0.0
+    """Of a usual call."""
+    batched: bool = False
+    error: Finding | None = None
+    """If no call was answered, the finding on every claim."""
 
 
 @dataclass(frozen=True)
@@ -53,11 +76,22 @@ class Task:
     profile: str = "quick"
     excuses: tuple[Excuse, ...] = ()
     """The known failures of its claims."""
+    calls: int | None = None
+    """The most that this part may make."""
+    frugal: bool = False
+    """Whether to leave as many of them as it can to the operation's main claims."""
+    look: FirstLook | None = None
+    """What the first part found, if this is the second."""
 
     @property
     def implementations(self) -> list[Implementation]:
         """Those that it calls."""
         return [self.implementation, self.rival] if self.rival else [self.implementation]
+
+    @property
+    def function(self) -> tuple[str, str]:
+        """The names of the implementation and the operation."""
+        return self.implementation.name, self.operation
 
     @property
     def against(self) -> str | None:
@@ -76,6 +110,7 @@ class Task:
         )
         if caller is None:
             return result
+        precisions = caller.operation.precisions
         counted = {
             "calls": caller.calls,
             "declined": caller.declined,
@@ -83,6 +118,10 @@ class Task:
             "limits": {key: str(allowed) for key, allowed in caller.limits.items()},
             "queries": caller.queries or None,
             "sealed": caller.sealed,
+            "tried": {name: tuple(map(rounded, ends)) for name, ends in caller.tried.items()},
+            "takes_precision": not (
+                precisions and caller.keywords.isdisjoint(precisions) and not caller.partner
+            ),
             "machine": per_call(caller.usage, caller.answered) if caller.usage.circuits else None,
             "notes": [*finding.notes, *_false_accounting(caller)],
         }
@@ -112,34 +151,79 @@ class Task:
             caller = Caller(
                 operation, claims, adapters[0], adapters[-1], derive(self._seed, "calls")
             )
+            vars(caller).update(copy.deepcopy(vars(self.look.counts)) if self.look else {})
+            caller.most_calls = math.inf if self.calls is None else caller.calls + self.calls
             workload = load_workload(self.workload)
             limits = caller.limits.for_building(operation)
             yield caller, InputBuilder(operation, workload, limits, caller.takes)
 
     @property
     def _seed(self) -> int:
-        return derive(self.seed, self.claims[0], self.workload.name)
+        return derive(self.seed, self.claims[0], self.workload.name, bool(self.look))
 
-    def smoke(self) -> Finding | None:
-        """Call simple inputs until one is answered. If none is, the finding on every claim."""
+    def smoke(self, timing: float) -> Smoke:
+        """Call simple inputs until one is answered, and time the function for up to so long."""
         finite = (catalogue_of(self.specs)[self.operation].finite.name,)
-        alone = Task(self.implementation, self.operation, finite, self.bounds, self.specs)
+        alone = replace(self, claims=finite, rival=None, workload=WorkloadAddress())
         with alone.prepared() as (caller, inputs):
-            drawn = (case for case, _ in inputs.drawn(0, SMOKE_INPUTS, 2000))
-            cases = itertools.chain(itertools.islice(inputs.pinned(0), SMOKE_INPUTS), drawn)
-            with contextlib.suppress(OutOfPatienceError):
-                if any(not caller.draw(Trial(case), 1).error for case in cases):
-                    return None
-        return error_finding(caller.error, self.implementation.name) if caller.error else None
+            edges = itertools.islice(inputs.pinned(0), SMOKE_INPUTS)
+            usual = (case for case, _ in inputs.drawn(0, SMOKE_INPUTS, 2000))
+            seconds: list[float] = []
+            with contextlib.suppress(NoMoreCallsError):
+                for case in itertools.chain(edges, usual):
+                    if seconds := _timed(caller, case):
+                        break
+                # The first call may have had imports to do, and the simplest input is no guide.
+                patience = min(self.bounds.seconds, SLOW_CALL)
+                caller.adapter.bounds = replace(self.bounds, seconds=patience)
+                for case in usual if seconds else ():
+                    if len(seconds) > 1 and not QUICK_CALL < sum(seconds[1:]) < timing:
+                        break
+                    seconds += _timed(caller, case) or [patience * caller.timed_out]
+        if caller.error and not seconds:
+            return Smoke(caller.calls, error=error_finding(caller.error, caller.adapter.name))
+        return Smoke(
+            caller.calls, statistics.fmean(seconds[1:] or seconds or [0]), "size" in caller.keywords
+        )
+
+    @property
+    def effort(self) -> Effort:
+        """Its budgets, if there is no cap."""
+        catalogue = catalogue_of(self.specs)
+        synthetic = self.workload.name == "synthetic"
+        return effort(self.profile, catalogue[self.operation], self.its_claims, synthetic=synthetic)
+
+    @property
+    def its_claims(self) -> list[Claim]:
+        """As objects."""
+        return [catalogue_of(self.specs).claims[name] for name in self.claims]
 
     def run(self) -> Done:
-        """Decide its claims."""
+        """Reach first verdicts, or complete them."""
         with self.prepared() as (caller, inputs):
-            synthetic = self.workload.name == "synthetic"
-            budget = effort(self.profile, caller.operation, caller.claims, synthetic=synthetic)
-            found = decide(caller, inputs, budget, self._seed, self.excuses)
+            if self.look:
+                budget, look = second_look(self.effort, caller.claims), None
+                found = complete(caller, inputs, budget, self._seed, self.excuses, self.look)
+            else:
+                budget = first_look(self.effort, caller.claims, caller.left, frugal=self.frugal)
+                found, look = decide(caller, inputs, budget, self._seed, self.excuses)
             used = {each.name: each.dependencies() for each in {caller.adapter, caller.second}}
-        return Done([self.result(c.name, finding, caller) for c, finding in found.items()], used)
+        results = [self.result(claim.name, finding, caller) for claim, finding in found.items()]
+        stopped = caller.stopped == "interruption"
+        rest = replace(self, look=look) if look and not stopped else None
+        return Done(
+            results,
+            used,
+            caller.calls - (self.look.counts.calls if self.look else 0),
+            rest,
+            stopped,
+        )
+
+
+def _timed(caller: Caller, case: Case) -> list[float]:
+    """The seconds of one call, if it is answered."""
+    began = time.perf_counter()
+    return [] if caller.draw(Trial(case), 1).error else [time.perf_counter() - began]
 
 
 def _false_accounting(caller: Caller) -> Iterator[str]:

@@ -24,7 +24,7 @@ def lost_coverage(old: Result, new: Result, *, same_corpus: bool) -> str | None:
 
 
 def _ran_the_corpus(result: Result) -> bool:
-    return result.finished and not result.broken
+    return result.finished and not result.broken and not result.capped
 
 
 def _contains(outer: str, inner: str) -> bool:

@@ -1,10 +1,11 @@
-"""Reports and histories as pandas data frames."""
+"""Reports, histories and measurements as pandas data frames."""
 
 from pathlib import Path
 from typing import Any
 
 import pandas as pd
 
+from qmlspec.conformance.results.measurements import Measurements, read_measurements
 from qmlspec.conformance.results.records import Circuits, Report, Result
 from qmlspec.conformance.results.storage import read_report
 from qmlspec.conformance.tracking.changes import as_row, mean
@@ -39,6 +40,20 @@ def history_frame(store: Path | str) -> pd.DataFrame:
     results = pd.DataFrame(stacked_columns(history))
     results = results.drop(columns=[name for name in results if str(name).endswith("_draws")])
     return runs.merge(results, on="run")
+
+
+def measurement_frame(found: Measurements | Path | str) -> pd.DataFrame:
+    """One row for each measurement, with a column for each parameter. `attrs` holds the `fits`
+    and the `targets` as lists of dicts, and the `notices` and `errors`."""
+    found = found if isinstance(found, Measurements) else read_measurements(found)
+    rows = []
+    for each in found.measurements:
+        row = each.model_dump(exclude={"input", "machine"})
+        used = {f"machine_{name}": count for name, count in each.machine or ()}
+        rows.append(row | used | {n: v for n, v in each.parameters.items() if n not in row})
+    frame = pd.DataFrame(rows)
+    frame.attrs.update(found.model_dump(include={"fits", "targets", "notices", "errors"}))
+    return frame
 
 
 def _row(result: Result) -> dict[str, Any]:

@@ -5,7 +5,7 @@ import pytest
 
 from qmlspec.conformance.cli.cost import cost
 from qmlspec.conformance.cost.parameters import Clustering, Conditioning
-from qmlspec.conformance.cost.report import prepared
+from qmlspec.conformance.cost.preparation import prepared
 from qmlspec.conformance.data.tables import Table
 from qmlspec.conformance.errors import UsageError
 

@@ -14,10 +14,11 @@ import pytest
 from qmlspec.conformance import UsageError, check, read_report, write_report
 
 SLEEPER = """
-    import os, subprocess, time
+    import itertools, os, subprocess, time
+    calls = itertools.count()
     def amplitude(a): return a
     def solve(A, b):
-        if len(b) > 2:
+        if next(calls) > 2 and len(b) > 2:  # after the smoke calls
             child = subprocess.Popen(["sleep", "600"])
             with open("pids", "a") as file: print(os.getpid(), child.pid, file=file)
             time.sleep(600)
@@ -128,6 +129,18 @@ def test_an_interrupted_run_leaves_a_valid_report_and_no_process(
         assert "pass" in {result.verdict for result in results}
 
 
+def test_a_slow_call_does_not_hold_up_the_forecast(adapter, qmlspec):
+    name = adapter("""
+        import itertools, time
+        calls = itertools.count()
+        def amplitude(a): time.sleep(600 * next(calls)); return a
+    """)
+    process = qmlspec.start("check", name, "--timeout", 600)
+    assert "This will take" in process.stderr.readline()
+    process.send_signal(signal.SIGINT)
+    process.communicate(timeout=60)
+
+
 def test_an_interruption_in_the_very_first_call_leaves_a_report_too(adapter, qmlspec):
     name = adapter("import time\ndef amplitude(a): open('called', 'w'); time.sleep(600)")
     process = qmlspec.start("check", name, "--json", "r.json")
@@ -163,15 +176,17 @@ def test_no_rubbish_of_the_right_shape_upsets_a_judge(adapter):
 
 def test_a_killed_deep_run_resumes_without_repeating_finished_work(adapter, qmlspec):
     name = adapter("""
-        import os, time
+        import itertools, os, time
+        calls = itertools.count()
         def prepare_state(x):
             with open("calls", "a") as file: file.write(".")
             return x / np.linalg.norm(x)
         def phase(phi, *, epsilon, rng, size):
-            while phi != 0.3 and os.path.exists("hold"): time.sleep(0.05)
+            while next(calls) > 2 and os.path.exists("hold"): time.sleep(0.05)
             return phi + epsilon * rng.uniform(-1, 1, size)
     """)
     arguments = ["check", name, "--profile", "deep", "--workload", "synthetic", "--jobs", "1"]
+    arguments += ["-k", "finite"]
     Path("hold").touch()
     process = qmlspec.start(*arguments, "--json", "r.json")
     wait_for(Path("r.json").exists)

@@ -15,10 +15,11 @@ from qmlspec.conformance import read_report
 
 RIGHT = "def amplitude(a): return a"
 HELD = """
-    import os, time
+    import itertools, os, time
+    calls = itertools.count()
     def amplitude(a): return a
     def solve(A, b):
-        if len(b) > 2 and os.path.exists("hold"):
+        if next(calls) > 2 and os.path.exists("hold"):  # after the smoke calls
             with open("pids", "a") as file: print(os.getpid(), file=file)
             while os.path.exists("hold"): time.sleep(0.05)
         return np.linalg.solve(A, b)

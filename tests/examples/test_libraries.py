@@ -88,6 +88,7 @@ def test_documented_pass(adapter, pattern):
     [
         needing("qiskit_algorithms", "qiskit_canonical.py", "output_law"),
         needing("qiskit_algorithms", "qiskit_iterative.py", "additive_error"),
+        needing("qiskit_algorithms", "league.py:canonical", "cost_floor"),
         needing("qiskit_algorithms", "qiskit_faster.py", "cost_failure"),
         needing("qiskit_algorithms", "qiskit_phase.py", "circular_error"),
         needing("qiskit_algorithms", "qiskit_iterative_phase.py", "circular_error"),

@@ -11,12 +11,13 @@ from markdown_it import MarkdownIt
 
 from qmlspec.conformance.render.charts import BOTTOM, LEFT, RIGHT, TOP
 from qmlspec.conformance.render.comparison import comparison_markdown, comparison_text
+from qmlspec.conformance.render.evidence import summary
 from qmlspec.conformance.render.figures import claim_charts
 from qmlspec.conformance.render.history import render_history
 from qmlspec.conformance.render.junit import render_junit
 from qmlspec.conformance.render.markdown import render_markdown
 from qmlspec.conformance.render.page import render_page
-from qmlspec.conformance.render.replay_command import replay_command, summary
+from qmlspec.conformance.render.replay_command import replay_command
 from qmlspec.conformance.results.records import Growth, Input, Promise, Provenance, Witness
 from qmlspec.conformance.tracking.compare import differences
 from qmlspec.conformance.tracking.history import read_history, record
@@ -156,8 +157,8 @@ def test_a_replay_command_names_only_what_it_must(report, result):
         paired, profile="deep", implementations={"mine.py": Provenance(python="env/python")}
     )
     assert replay_command(deep, paired, None) == (
-        "qmlspec check mine.py -k amplitude.error --seed 1 --profile deep --python env/python"
-        " --against reference"
+        "qmlspec check mine.py -k amplitude.error --seed 1 --profile deep --against reference"
+        " --python env/python"
     )
 
 

@@ -1,0 +1,226 @@
+"""The jobs of `qmlspec measure`: one set of parameters, or the search for a target."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+
+from qmlspec.conformance.adapters.implementation import Implementation
+from qmlspec.conformance.engine.caller import Caller
+from qmlspec.conformance.engine.gauges import Reading, at_precision, gauge_of
+from qmlspec.conformance.engine.margins import per_call, rounded
+from qmlspec.conformance.engine.race import Race, Winner
+from qmlspec.conformance.engine.target import Crossing, Range, find_crossing
+from qmlspec.conformance.engine.witness import call_text, from_input, to_input, witness_of
+from qmlspec.conformance.inputs.builder import derive
+from qmlspec.conformance.inputs.recipe import allowed_failure
+from qmlspec.conformance.machine.noise import read_noise
+from qmlspec.conformance.machine.usage import Usage
+from qmlspec.conformance.results.measurements import Measurement, Series, Target, Value
+from qmlspec.conformance.results.records import Input
+from qmlspec.conformance.runner.spec_files import catalogue_of
+from qmlspec.conformance.runner.task import Task
+from qmlspec.spec.case import Case
+
+SEARCH, FRESH = 3600, 1400
+"""Calls of a point, for one claim. So many fresh ones put a Gaussian's 95% point within 2.5%."""
+FEWEST_MISSES = 60
+"""A smaller `failure` gets fresh calls enough for about so many misses."""
+
+
+@dataclass(frozen=True)
+class Measured:
+    """What comes back from a job."""
+
+    measurements: list[Measurement] = field(default_factory=list)
+    targets: list[Target] = field(default_factory=list)
+    errors: list[str] = field(default_factory=list)
+    notices: list[str] = field(default_factory=list)
+    calls: int = 0
+    interrupted: bool = False
+    lost: bool = False
+
+
+def usual_calls(claims: int, failure: float) -> tuple[int, int]:
+    """Those of a point's search, and its fresh ones."""
+    return SEARCH * (claims + 1) // 2, max(FRESH, math.ceil(FEWEST_MISSES / failure)) * claims
+
+
+@dataclass(frozen=True)
+class Point:
+    """One function on one workload, at one set of parameters."""
+
+    task: Task
+    """With no claim but `finite`: it only makes the calls."""
+    claims: tuple[str, ...]
+    parameters: Mapping[str, Value]
+    failure: float
+    calls: int | None = None
+    leads: Sequence[Input] = ()
+    led: bool = False
+    """Whether it is given the winners of like points, and so spends more on fresh calls."""
+    attempt: int = 0
+    """Another number gives other draws."""
+
+    @property
+    def implementations(self) -> list[Implementation]:
+        """The one that it calls."""
+        return self.task.implementations
+
+    def unfinished(self, why: str) -> Measured:
+        """What stands for its outcome if it is lost."""
+        return Measured(notices=[f"{self}: {why}"], lost=True)
+
+    def __str__(self) -> str:
+        at = ", ".join(f"{name}={value}" for name, value in self.parameters.items())
+        return f"{self.task.operation} of {self.task.implementation.name}" + f" at {at}" * bool(at)
+
+    def run(self) -> Measured:
+        """Race the inputs, and read each claim on its winner."""
+        failure = float(self.parameters.get("failure") or self.failure)
+        claims = [catalogue_of(self.task.specs).claims[name] for name in self.claims]
+        search, fresh = usual_calls(len(claims), failure)
+        if self.calls is not None and self.calls < search + fresh:
+            fresh = min(fresh, self.calls // 2)
+            search = self.calls - fresh
+        if self.led:
+            search, fresh = search // 2, fresh + search // 2
+        task = self._task()
+        with task.prepared() as (caller, inputs):
+            gauges = {claim: gauge_of(claim, failure) for claim in claims}
+            race = Race(
+                caller, inputs, gauges, lambda case: self._fixed(case, caller, failure), task.seed
+            )
+            leads = [from_input(caller.operation, lead) for lead in self.leads]
+            winners = race.run(leads, search, fresh, edges=task.workload.name == "synthetic")
+        found = [self._record(c.name, winner, caller, failure) for c, winner in winners.items()]
+        errors = [
+            f"{self}: {error} on {call_text(error.case)}" for error in [caller.error] if error
+        ]
+        notices = [] if found or caller.stopped or errors else [f"{self}: it takes no such input"]
+        return Measured(found, [], errors, notices, caller.calls, caller.stopped == "interruption")
+
+    def _task(self) -> Task:
+        settings = catalogue_of(self.task.specs)[self.task.operation].settings
+        own = {n: v for n, v in self.parameters.items() if n not in (*settings, "noise")}
+        bounds = replace(self.task.bounds, keywords={**self.task.bounds.keywords, **own})
+        if "noise" in self.parameters:
+            bounds = replace(bounds, noise=read_noise(str(self.parameters["noise"])))
+        seed = derive(self.task.seed, sorted(self.parameters.items()), self.attempt)
+        return replace(self.task, bounds=bounds, seed=seed)
+
+    def _fixed(self, case: Case, caller: Caller, failure: float) -> Case | None:
+        """The input with this point's settings. A precision is a share of its scale."""
+        operation = case.operation
+        given = {n: v for n, v in self.parameters.items() if n in operation.settings}
+        shares = {n: float(v or 0) for n, v in given.items() if n in operation.precisions}
+        if shares:  # a precision that was not named follows one that was
+            case = at_precision(case, min(shares.values()))
+        given |= {name: share * case.scale(name) for name, share in shares.items()}
+        case = case.but(**given | {"failure": allowed_failure(caller.limits, failure)})
+        return case if caller.takes(case) else None
+
+    def _record(self, claim: str, winner: Winner, caller: Caller, failure: float) -> Measurement:
+        trial, reading, optimum = winner.trial, winner.reading, caller.operation.optimum
+        usage, oracle = (
+            sum((used for _, used in trial.usage), Usage()),
+            witness_of(trial.case).oracle,
+        )
+        queries = sum(trial.queries) / len(trial.queries)
+        return Measurement(
+            implementation=self.task.implementation.name,
+            claim=claim,
+            workload=self.task.workload.name,
+            parameters=dict(self.parameters),
+            failure=failure,
+            **{name: value and float(f"{value:.6g}") for name, value in vars(reading).items()},
+            worst=call_text(trial.case, settings=False) + f", {oracle}" * bool(oracle),
+            input=to_input(trial.case),
+            draws=trial.calls,
+            calls=caller.calls,
+            queries=rounded(queries) or None,
+            sealed=caller.sealed,
+            optimum=rounded(optimum(failure)) if optimum and queries else None,
+            machine=per_call(usage, trial.calls) if usage.circuits else None,
+        )
+
+
+def reading_of(measurement: Measurement) -> Reading:
+    """Its figures."""
+    return Reading(measurement.precision, measurement.low, measurement.high, measurement.bias)
+
+
+@dataclass(frozen=True)
+class Hunt:
+    """The search along one parameter for the value that only just keeps a target."""
+
+    point: Point
+    """With the other parameters, and the calls of each step."""
+    series: Series
+    seen: Sequence[Measurement]
+    values: Range
+    target: float
+    start: float | None = None
+    """A value to try first, where none has been."""
+
+    @property
+    def implementations(self) -> list[Implementation]:
+        """The one that it calls."""
+        return self.point.implementations
+
+    def unfinished(self, why: str) -> Measured:
+        """What stands for its outcome if it is lost."""
+        return self.point.unfinished(why)
+
+    def run(self) -> Measured:
+        """Measure at one value after another, and then again at the one that is chosen."""
+        name, steps = self.series.parameter, list[Measured]()
+
+        def read(value: float) -> Reading | None:
+            if any(step.interrupted for step in steps):
+                return None
+            latest = [*self.seen, *(m for step in steps for m in step.measurements)][-3:]
+            parameters = {**self.series.others, name: value}
+            leads, attempt = [each.input for each in latest], len(steps) + 1
+            steps.append(
+                replace(self.point, parameters=parameters, leads=leads, attempt=attempt).run()
+            )
+            return next(map(reading_of, steps[-1].measurements), None)
+
+        seen = {
+            v: reading_of(m)
+            for m in self.seen
+            if isinstance(v := m.parameters.get(name), int | float)
+        }
+        if self.start and (first := read(self.start)):
+            seen[self.start] = first
+        crossing = find_crossing(seen, read, self.values, self.target) if any(seen) else Crossing()
+        value = crossing.value
+        taken = [*self.seen, *(each for step in steps for each in step.measurements)]
+        best = min(taken, key=lambda each: each.precision, default=None)
+        target = Target(
+            **dict(self.series),
+            target=self.target,
+            value=value,
+            broken_at=crossing.broken_at,
+            estimate=crossing.estimate and float(f"{crossing.estimate:.3g}"),
+            confirmation=taken[-1] if value is not None else None,
+            message=_why_not(best, name, self.target) if value is None else "",
+        )
+        stopped = any(step.interrupted for step in steps)
+        errors = [error for step in steps for error in step.errors]
+        return Measured(
+            [], [] if stopped else [target], errors, [], sum(s.calls for s in steps), stopped
+        )
+
+
+def _why_not(best: Measurement | None, name: str, target: float) -> str:
+    if best is None:
+        return "nothing could be measured"
+    at = f"{best.precision:.3g}" + (
+        f" at {name}={best.parameters[name]}" if name in best.parameters else ""
+    )
+    if best.precision <= target:
+        return f"it kept {at}, with too few calls to confirm it"
+    return f"the best was {at}" + (
+        f", with a bias of {best.bias:.2g}" if (best.bias or 0) > best.precision / 2 else ""
+    )

@@ -1,0 +1,107 @@
+"""The order of a run's tasks: every first verdict, then the rest; and how `--calls` is shared."""
+
+from collections import deque
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+
+from qmlspec.conformance.engine.effort import usual_calls
+from qmlspec.conformance.runner.jobs import Queue
+from qmlspec.conformance.runner.options import Options
+from qmlspec.conformance.runner.task import Done, Smoke, Task
+
+MAIN_SHARE = 0.45
+"""Of a cap, what the claims on costs and on two calls must leave to the others."""
+AMPLE = 2000
+"""Under a smaller cap, they make as few calls as can pass them."""
+OVERHEAD = 1e-3
+"""About the harness's own seconds for a call."""
+
+Smoked = Mapping[tuple[str, str], Smoke]
+
+
+@dataclass
+class _Turns:
+    """The tasks that share one cap. They run one after another, so each has what was left."""
+
+    left: int
+    waiting: deque[tuple[int, Task]] = field(default_factory=deque)
+
+
+class Schedule:
+    """Fills a queue, and adds to it as tasks finish."""
+
+    def __init__(
+        self, queue: Queue[Done], tasks: Mapping[int, Task], smoked: Smoked, options: Options
+    ) -> None:
+        self.queue, self.options = queue, options
+        self.turns: dict[int, _Turns] = {}
+        shared: dict[object, _Turns] = {}
+        for number, task in (
+            sorted(tasks.items(), key=lambda pair: _is_main(pair[1]))
+            if options.calls
+            else tasks.items()
+        ):
+            if options.calls is None:
+                queue.append((number, task))
+                continue
+            spent = smoked[task.function].calls if task.function in smoked else 0
+            turns = shared.setdefault((task.function, task.workload), _Turns(options.calls - spent))
+            turns.waiting.append((number, task))
+            self.turns[number] = turns
+        for turns in shared.values():
+            self._start(turns)
+
+    def finished(self, number: int, done: Done) -> None:
+        """Queue whatever follows."""
+        turns = self.turns.get(number)
+        waiting = turns.waiting if turns else self.queue
+        if done.rest:
+            # A deep run finishes each task in turn, so that a resumed one repeats the least.
+            soon = (
+                _is_main(done.rest) and not any(t.look is None for _, t in turns.waiting)
+                if turns
+                else self.options.profile == "deep"
+            )
+            (waiting.appendleft if soon else waiting.append)((number, done.rest))
+        if turns:
+            turns.left -= done.calls
+            self._start(turns)
+
+    def _start(self, turns: _Turns) -> None:
+        if turns.waiting and (cap := self.options.calls):
+            number, task = turns.waiting.popleft()
+            mains = sum(_is_main(other) and not other.look for _, other in turns.waiting)
+            if _is_main(task):
+                calls = turns.left // (1 + mains)
+            else:
+                calls = turns.left - int(MAIN_SHARE * cap) * bool(mains)
+            frugal = not _is_main(task) and cap < AMPLE
+            self.queue.append((number, replace(task, calls=max(calls, 0), frugal=frugal)))
+
+
+def _is_main(task: Task) -> bool:
+    first = task.its_claims[0]
+    return not first.pairing and first.kind != "cost"
+
+
+@dataclass(frozen=True)
+class Forecast:
+    """About how many seconds the work will take."""
+
+    verdicts: float
+    whole: float
+
+
+def forecast(tasks: Mapping[int, Task], smoked: Smoked, options: Options, cores: int) -> Forecast:
+    """From the smoke calls. A function that has had none is taken to be like the rest."""
+    usual = Smoke(0, sum(smoke.seconds for smoke in smoked.values()) / (len(smoked) or 1))
+    lanes: dict[object, list[float]] = {}
+    for number, task in tasks.items():
+        smoke = smoked.get(task.function, usual)
+        first, rest = usual_calls(task.effort, task.its_claims, batched=smoke.batched)
+        key = (task.function, task.workload) if options.calls else number
+        lane, each = lanes.setdefault(key, [0, 0]), smoke.seconds + OVERHEAD
+        most = (options.calls or float("inf")) * each
+        lane[:] = min(lane[0] + first * each, most), min(lane[1] + (first + rest) * each, most)
+    columns = zip(*lanes.values(), [0, 0], strict=True)
+    return Forecast(*(max(sum(column) / cores, max(column)) for column in columns))
