@@ -21,7 +21,7 @@ DATA = {
     **dict.fromkeys(("inner_product", "squared_distance", "squared_distance_relative"), PAIRS),
     **dict.fromkeys(("tomography", "tomography_max"), STATES),
 }
-WIRINGS = [(3, 1), (3, 2), (4, 3), (2, 4)]
+WIRINGS = [(3, 1), (3, 2), (4, 3), (2, 4), (2, 1)]
 """Each is a number of qubits, where the data does not settle it, and a scrambling."""
 PRECISION, FAILURE, EVALUATIONS = 0.1, 0.01, 16
 

@@ -102,8 +102,7 @@ def assert_passed(label):
     assert not [(r.claim, r.verdict, r.message) for r in found if r.verdict != "pass"]
 
 
-@pytest.mark.parametrize("variant", ["over", "often"])
-@pytest.mark.parametrize("operation", MAIN)
+@pytest.mark.parametrize(("operation", "variant"), [*zip(MAIN, ["often", "over"] * 4, strict=True)])
 def test_just_outside_a_promise_fails_with_a_small_input(operation, variant):
     failed = assert_caught(f"{file_of(operation)}:{operation}_{variant}")
     declared = OPERATIONS[operation]

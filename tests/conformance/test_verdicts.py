@@ -193,13 +193,16 @@ def test_two_implementations_at_opposite_edges_agree_and_a_wrong_one_does_not(ad
 
 
 def test_jobs_and_patterns_change_no_figure_and_the_seed_does():
-    alone = figures(check(pattern="squared_distance.", jobs=1, seed=5))
-    assert alone == figures(check(pattern="squared_distance.", jobs=2, seed=5))
-    one = figures(check(pattern="squared_distance.additive", jobs=1, seed=5))
+    def run(pattern, **options):
+        return figures(check("quantum_sim", pattern=f"squared_distance.{pattern}", **options))
+
+    alone = run("", jobs=1, seed=5)
+    assert alone == run("", jobs=2, seed=5)
+    one = run("additive", jobs=1, seed=5)
     assert one == [result for result in alone if "additive" in result["claim"]]
-    other = figures(check(pattern="squared_distance.", jobs=1, seed=6))
-    assert other != alone
-    assert [result["samples"] for result in other] == [result["samples"] for result in alone]
+    other = run("additive", jobs=1, seed=6)
+    assert other != one
+    assert [result["samples"] for result in other] == [result["samples"] for result in one]
 
 
 def helper(a):

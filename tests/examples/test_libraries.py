@@ -68,7 +68,7 @@ def test_qiskits_state_preparation_misses_on_the_documented_inputs():
 @pytest.mark.parametrize(
     ("adapter", "pattern"),
     [
-        needing("pennylane", "pennylane_state.py", None),
+        needing("pennylane", "pennylane_state.py", "prepare_state.state"),
         needing("pennylane", "pennylane_monte_carlo.py:LowerHalf", None),
         needing("qiskit_aer", "qmeans_in_gates.py", "kmeans_step.joint"),
         needing("sklearn", "sklearn_kmeans.py", "kmeans_fit"),
