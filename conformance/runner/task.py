@@ -168,23 +168,21 @@ class Task:
         with alone.prepared() as (caller, inputs):
             edges = itertools.islice(inputs.pinned(0), SMOKE_INPUTS)
             usual = (case for case, _ in inputs.drawn(0, SMOKE_INPUTS, 2000))
-            seconds: list[float] = []
+            seconds, patience = list[float](), min(self.bounds.seconds, SLOW_CALL)
             with contextlib.suppress(NoMoreCallsError):
                 for case in itertools.chain(edges, usual):
                     if seconds := _timed(caller, case):
                         break
                 # The first call may have had imports to do, and the simplest input is no guide.
-                patience = min(self.bounds.seconds, SLOW_CALL)
                 caller.adapter.bounds = replace(self.bounds, seconds=patience)
                 for case in usual if seconds else ():
                     if len(seconds) > 1 and not QUICK_CALL < sum(seconds[1:]) < timing:
                         break
-                    seconds += _timed(caller, case) or [patience * caller.timed_out]
+                    seconds += _timed(caller, case) or [0]
         if caller.error and not seconds:
             return Smoke(caller.calls, error=error_finding(caller.error, caller.adapter.name))
-        return Smoke(
-            caller.calls, statistics.fmean(seconds[1:] or seconds or [0]), "size" in caller.keywords
-        )
+        each = patience if caller.timed_out else statistics.fmean(seconds[1:] or seconds or [0])
+        return Smoke(caller.calls, each, "size" in caller.keywords)
 
     @property
     def effort(self) -> Effort:

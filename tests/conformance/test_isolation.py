@@ -168,7 +168,7 @@ def test_no_rubbish_of_the_right_shape_upsets_a_judge(adapter):
             return function
         globals().update({name: spoilt(name) for name in OPERATIONS})
     """)
-    report = check(name, against="reference", workloads=["mnist"], jobs=1, calls=150)
+    report = check(name, against="reference", workloads=["mnist"], jobs=1)
     assert report.counts["error"] == 0
     assert {r.verdict for r in report.results if r.claim.endswith(".finite")} == {"fail"}
     write_report(report, "r.json")
