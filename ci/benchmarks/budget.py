@@ -13,7 +13,7 @@ from timing import duration, table
 from qmlspec.conformance import measure
 
 ITERATIVE = Path(__file__).parents[2] / "examples" / "qiskit_iterative.py"
-SEEDS = 100
+SEEDS = 60
 
 
 def _binomial_truth(shots: int) -> float:

@@ -68,7 +68,7 @@ class Caller(Counts):
         """Where the second call of a pair goes."""
         self.limits = Limits(second.limits[operation.name] | adapter.limits[operation.name])
         self.random = random.Random(seed)
-        self.most_calls = math.inf
+        self.most_calls, self.spare = math.inf, 0
         self.stopped: Literal["calls", "crashes", "interruption"] | None = None
         self.sealed = operation.name in adapter.sealed
         self.latest: Case | None = None
@@ -96,6 +96,10 @@ class Caller(Counts):
     def left(self) -> float:
         """How many more times an input can be tried."""
         return (self.most_calls - self.calls) / (2 if self.partner else 1)
+
+    def insist(self) -> None:
+        """A likely fault is worth more than the claims that wait, so it gets their calls too."""
+        self.most_calls, self.spare = self.most_calls + self.spare, 0
 
     def takes(self, case: Case) -> bool:
         """Whether every call that the input leads to is in the domain, and accepted."""

@@ -151,6 +151,8 @@ def _compare(
         rank = median_rank(calls, risk / shares)
         if rank is not None and dear[rank] > allowed * cheap[-1 - rank]:
             return False, cheap, dear
+        if np.median(dear) > allowed * np.median(cheap):
+            caller.insist()
     return None, cheap, dear
 
 

@@ -1,5 +1,6 @@
 """How many calls each part of a task may make. Budgets count calls, never seconds."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any
@@ -116,7 +117,9 @@ def effort(
     return replace(budget, **more)
 
 
-def first_look(whole: Effort, claims: Sequence[Claim], trials: float, *, frugal: bool) -> Effort:
+def first_look(
+    whole: Effort, claims: Sequence[Claim], trials: float, *, frugal: bool, sealed: bool
+) -> Effort:
     """The part that gives first verdicts, if an input can be tried so many times.
 
     `frugal` says that other claims of the operation are waiting for what this leaves.
@@ -130,6 +133,9 @@ def first_look(whole: Effort, claims: Sequence[Claim], trials: float, *, frugal:
     calls = min(trials, FIRST_LOOK)
     for_tests = 0.6 * calls if any(c.kind == "law" for c in claims) else min(45, calls / 2)
     search = int(calls - tested * for_tests) // whole.sweep_calls
+    # Under a cap there may be no later search, and only tilted calls can see a rare miss.
+    tilts = min(whole.tilts, search // 3) * (sealed and tested and trials < math.inf)
+    search -= tilts
     probe, nudges = (min(usual, search // 8) * tested for usual in (whole.probe, whole.nudges))
     return replace(
         whole,
@@ -144,7 +150,7 @@ def first_look(whole: Effort, claims: Sequence[Claim], trials: float, *, frugal:
         probe=probe,
         follow_up=min(whole.follow_up, search // 8),
         hardest=1,
-        tilts=0,
+        tilts=tilts,
         shrink=shrink,
     )
 

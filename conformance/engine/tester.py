@@ -106,6 +106,8 @@ class Tester:
                 elif not lead or _pooled(claim, lead, trial) > CLEARED:
                     steps[claim] = tally.test.next_batch(tally.events, tally.trials, to_fail)
             waiting = list(steps)
+            if any(trial.tallies[claim].evidence >= ALARMING / 2 for claim in waiting):
+                self.caller.insist()
             if (
                 not waiting
                 or trial.calls >= self.budget

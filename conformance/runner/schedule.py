@@ -36,11 +36,8 @@ class Schedule:
         self.queue, self.options = queue, options
         self.turns: dict[int, _Turns] = {}
         shared: dict[object, _Turns] = {}
-        for number, task in (
-            sorted(tasks.items(), key=lambda pair: _is_main(pair[1]))
-            if options.calls
-            else tasks.items()
-        ):
+        by_turn = sorted(tasks.items(), key=lambda pair: _turn(pair[1]))
+        for number, task in by_turn if options.calls else tasks.items():
             if options.calls is None:
                 queue.append((number, task))
                 continue
@@ -70,18 +67,31 @@ class Schedule:
     def _start(self, turns: _Turns) -> None:
         if turns.waiting and (cap := self.options.calls):
             number, task = turns.waiting.popleft()
-            mains = sum(_is_main(other) and not other.look for _, other in turns.waiting)
+            later = [other for _, other in turns.waiting if not other.look]
+            mains, share = sum(map(_is_main, later)), int(MAIN_SHARE * cap)
             if _is_main(task):
-                calls = turns.left // (1 + mains)
+                pairs = sum(_pair_calls(other, cap) for other in later if not _is_main(other))
+                calls = max(turns.left - pairs, min(turns.left, share)) // (1 + mains)
             else:
-                calls = turns.left - int(MAIN_SHARE * cap) * bool(mains)
-            frugal = not _is_main(task) and cap < AMPLE
-            self.queue.append((number, replace(task, calls=max(calls, 0), frugal=frugal)))
+                calls = turns.left - share * bool(mains)
+            calls, frugal = max(calls, 0), not _is_main(task) and cap < AMPLE
+            task = replace(task, calls=calls, spare=max(turns.left - calls, 0), frugal=frugal)
+            self.queue.append((number, task))
+
+
+def _pair_calls(task: Task, cap: int) -> int:
+    """About how many it takes to pass a claim on two calls."""
+    return (10 if task.its_claims[0].kind == "always" else 60) * (1 if cap < AMPLE else 5)
+
+
+def _turn(task: Task) -> int:
+    """Costs, which take few calls; then the main claims; then those on two calls."""
+    first = task.its_claims[0]
+    return 0 if first.kind == "cost" else 2 if first.pairing else 1
 
 
 def _is_main(task: Task) -> bool:
-    first = task.its_claims[0]
-    return not first.pairing and first.kind != "cost"
+    return _turn(task) == 1
 
 
 @dataclass(frozen=True)

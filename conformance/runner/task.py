@@ -78,6 +78,8 @@ class Task:
     """The known failures of its claims."""
     calls: int | None = None
     """The most that this part may make."""
+    spare: int = 0
+    """Further calls, which are other tasks' unless this one meets a likely fault."""
     frugal: bool = False
     """Whether to leave as many of them as it can to the operation's main claims."""
     look: FirstLook | None = None
@@ -153,6 +155,7 @@ class Task:
             )
             vars(caller).update(copy.deepcopy(vars(self.look.counts)) if self.look else {})
             caller.most_calls = math.inf if self.calls is None else caller.calls + self.calls
+            caller.spare = self.spare
             workload = load_workload(self.workload)
             limits = caller.limits.for_building(operation)
             yield caller, InputBuilder(operation, workload, limits, caller.takes)
@@ -203,7 +206,13 @@ class Task:
                 budget, look = second_look(self.effort, caller.claims), None
                 found = complete(caller, inputs, budget, self._seed, self.excuses, self.look)
             else:
-                budget = first_look(self.effort, caller.claims, caller.left, frugal=self.frugal)
+                budget = first_look(
+                    self.effort,
+                    caller.claims,
+                    caller.left,
+                    frugal=self.frugal,
+                    sealed=caller.sealed,
+                )
                 found, look = decide(caller, inputs, budget, self._seed, self.excuses)
             used = {each.name: each.dependencies() for each in {caller.adapter, caller.second}}
         results = [self.result(claim.name, finding, caller) for claim, finding in found.items()]

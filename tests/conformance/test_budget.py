@@ -99,3 +99,14 @@ def test_set_passes_a_keyword_and_a_replay_does_too(adapter, qmlspec):
     assert {result.tried["precision"] for result in only if result.calls} == {(0.1, 0.1)}
     with pytest.raises(UsageError, match="did you mean 'mode'"):
         check(name, set={"shift": 0, "mood": 1})
+
+
+def test_a_likely_fault_gets_the_calls_of_the_claims_that_wait(adapter):
+    name = adapter("""
+        def squared_distance(v, c, *, epsilon, failure, rng, meter):
+            meter(1000 / epsilon * (v @ v + c @ c + 1))
+            return sum((v - c) ** 2) + 3 * epsilon * (rng.random() < 2.4 * failure)
+    """)
+    report = check(name, calls=200, workloads=["synthetic"], jobs=1)
+    (found,) = [r for r in report.results if r.claim == "squared_distance.additive_error"]
+    assert found.verdict == "fail"
