@@ -132,9 +132,8 @@ def _exact_misses(claim: Claim, case: Case) -> bool:
 
 def _seed_note(search: Search, claim: Claim) -> list[str]:
     keywords = search.caller.keywords  # on the machine, the seed is the harness's
-    random = isinstance(claim, Rate | Law) and keywords & {"rng", "failure"}
-    random = random and "machine" not in keywords
-    return [NEVER_VARIES] if random and not claim.pairing else []
+    random = keywords & {"rng", "failure"} and "machine" not in keywords
+    return [NEVER_VARIES] if random and isinstance(claim, Rate | Law) and not claim.pairing else []
 
 
 def _frozen(samples: list[Sample]) -> bool:
