@@ -13,7 +13,7 @@ from timing import best, blobs, duration, once, table
 
 from qmlspec import quantum_sim, reference
 from qmlspec.conformance.data.mnist import full_mnist, offline_mnist
-from qmlspec.conformance.inputs.real import Origin, load_workload
+from qmlspec.conformance.inputs.real import WorkloadAddress, load_workload
 
 SHAPES = [
     (10**4, 2, 2),
@@ -33,7 +33,9 @@ rng = np.random.default_rng(0)
 
 def datasets(mnist: Path | None) -> Iterator[tuple[str, np.ndarray, np.ndarray]]:
     """Rows, and centroids two steps from a random start."""
-    digits = load_workload(Origin("mnist_full", mnist) if mnist else Origin("mnist")).features
+    digits = load_workload(
+        WorkloadAddress("mnist_full", mnist) if mnist else WorkloadAddress("mnist")
+    ).features
     for shape in [None, *SHAPES]:
         V, k = (blobs(*shape), shape[2]) if shape else (digits, 10)
         centroids = V[np.random.default_rng(k).choice(len(V), k, replace=False)]
