@@ -151,6 +151,7 @@ def test_an_interruption_in_the_very_first_call_leaves_a_report_too(adapter, qml
 
 
 @pytest.mark.filterwarnings("error")
+@pytest.mark.slow
 def test_no_rubbish_of_the_right_shape_upsets_a_judge(adapter):
     name = adapter("""
         from qmlspec import reference

@@ -156,7 +156,10 @@ def test_a_cluster_gives_the_same_results_also_when_a_worker_is_killed(adapter, 
     assert read_report("far.json").results == read_report("local.json").results
 
 
-@pytest.mark.parametrize(("accident", "status"), [("interrupt", 130), ("scheduler", 3)])
+@pytest.mark.parametrize(
+    ("accident", "status"),
+    [("interrupt", 130), pytest.param("scheduler", 3, marks=pytest.mark.slow)],
+)
 def test_a_cluster_run_that_ends_early_keeps_its_work_and_leaves_no_adapter(
     adapter, qmlspec, cluster, accident, status
 ):

@@ -149,12 +149,14 @@ def test_every_operation_has_several_faults_and_its_edges(name):
 
 
 @pytest.mark.parametrize("name", OPERATIONS)
+@pytest.mark.slow
 def test_every_fault_has_a_witness_without_the_harness(name):
     faults = [e for e in CORPUS.values() if e.operation == name and not e.conforms]
     assert [e.label for e in faults if not e.sealed and audit.witness(e) is None] == []
 
 
 @needs_machine
+@pytest.mark.slow
 def test_every_sealed_fault_has_a_witness_without_the_harness():
     faults = [e for e in CORPUS.values() if e.sealed and not e.conforms]
     assert [entry.label for entry in faults if audit.witness(entry) is None] == []

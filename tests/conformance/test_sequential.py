@@ -59,6 +59,7 @@ def test_a_small_failure_is_never_accused_too_often(allowed):
     [(0.1, rate) for rate in (0, 0.05, 0.1, 0.2, 0.3, 0.5, 1)]
     + [(0.3, rate) for rate in (0, 0.3, 0.6, 0.9, 1)],
 )
+@pytest.mark.slow
 def test_mean_calls_are_within_a_quarter_of_walds_bound(allowed, rate):
     other, risk = (2 * allowed, FALSE_PASS) if rate <= allowed else (allowed, FALSE_ALARM)
     wald = -math.log(risk) / float(divergence(np.array(rate, dtype=float), np.array(other)))

@@ -77,6 +77,7 @@ def test_qiskits_state_preparation_misses_on_the_documented_inputs():
         needing("sksfa", "sksfa_features.py:ThereAndBack", "subspace"),
     ],
 )
+@pytest.mark.slow
 def test_documented_pass(adapter, pattern):
     # The mnist workload makes a tenth of the calls that the synthetic one does.
     found = verdicts(adapter, pattern=pattern, workloads=["mnist"])
@@ -97,6 +98,7 @@ def test_documented_pass(adapter, pattern):
         needing("qiskit_aer", "qmeans_in_gates.py", "squared_distance.additive_error"),
     ],
 )
+@pytest.mark.slow
 def test_documented_sealed_pass(adapter, pattern):
     found = results(adapter, pattern=pattern, workloads=["mnist"])
     assert {(r.verdict, r.sealed) for r in found} == {("pass", True)}
