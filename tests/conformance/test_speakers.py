@@ -77,6 +77,7 @@ def test_any_rate_and_channels_are_read_and_bad_audio_is_named(tmp_path):
         recording.features()
 
 
+@pytest.mark.slow
 def test_the_command_tells_two_voices_apart(voices, tmp_path, monkeypatch):
     pytest.importorskip("librosa")
     arguments = ["reproduce", "speakers", "--speech", str(voices), "--output", str(tmp_path)]

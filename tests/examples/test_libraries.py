@@ -53,6 +53,7 @@ def snippets(heading):
         needing("sksfa", "sksfa_features.py", "slow_features.subspace", "mnist"),
     ],
 )
+@pytest.mark.slow
 def test_documented_failure(adapter, claim, workload):
     assert verdicts(adapter, pattern=claim, workloads=[workload]) == {claim: "fail"}
 
@@ -106,7 +107,7 @@ def test_documented_sealed_pass(adapter, pattern):
 
 @needs_qmeans
 def test_qmeans_raises_under_its_own_interpreter():
-    found = verdicts("qmeans_package.py", python=QMEANS_PYTHON, workloads=["synthetic"])
+    found = verdicts("qmeans_package.py", python=QMEANS_PYTHON, workloads=["synthetic"], calls=80)
     assert found["squared_distance.finite"] == found["kmeans_step.finite"] == "error"
     assert found["squared_distance.additive_error"] == "fail"
 
