@@ -144,7 +144,7 @@ def test_a_cluster_gives_the_same_results_also_when_a_worker_is_killed(adapter, 
     assert qmlspec(*check, "--json", "local.json").returncode == 0
     Path("hold").touch()
     process = qmlspec.start(*check, "--scheduler", cluster.address, "--json", "far.json")
-    assert "no workers" in process.stderr.readline()
+    assert any("no workers" in line for line in process.stderr)  # a forecast may come first
     victim = cluster()
     wait_for(held)
     victim.kill()
