@@ -4,7 +4,6 @@ import contextlib
 import datetime
 import itertools
 import math
-import os
 import tempfile
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -165,7 +164,7 @@ class Measuring:
                 / (10 if smoked[function].batched else 1)
             )
         hunting = 2 if self.question.target else 1
-        return hunting * total / min(self.question.jobs or os.cpu_count() or 1, len(self.points))
+        return hunting * total / min(self.question.cores, len(self.points))
 
     def work(self) -> Iterator[Measured]:
         """Measure every point, and then follow each series to the target."""

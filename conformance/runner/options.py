@@ -105,6 +105,11 @@ class Options:
                 given[name] = list(value) if isinstance(value, tuple) else value
         return given
 
+    @property
+    def cores(self) -> int:
+        """How many jobs run at once."""
+        return self.jobs or os.cpu_count() or 1
+
     @functools.cached_property
     def bounds(self) -> Bounds:
         """What one call may spend, and the machine's noise."""

@@ -2,7 +2,6 @@
 
 import contextlib
 import datetime
-import os
 import platform
 import shutil
 import subprocess
@@ -164,16 +163,11 @@ class Run:
                 )
                 timing = max(timing - smoke.seconds * smoke.calls, 0)
                 if smoke.seconds > QUICK_CALL:
-                    yield forecast(tasks, self.smoked, self.options, self.cores)
+                    yield forecast(tasks, self.smoked, self.options)
             if (error := self.smoked.get(task.function, Smoke(0)).error) and not task.excuses:
                 self.plan.finish(number, tasks.pop(number).all_alike(error))
                 yield self.plan.results[number]
-        yield forecast(tasks, self.smoked, self.options, self.cores)
-
-    @property
-    def cores(self) -> int:
-        """How many tasks run at once."""
-        return self.options.jobs or os.cpu_count() or 1
+        yield forecast(tasks, self.smoked, self.options)
 
     def report(self, claims: Sequence[str] = ()) -> Report:
         """What is known so far, of all claims or of some. Unfinished results are marked so."""

@@ -102,7 +102,7 @@ class Forecast:
     whole: float
 
 
-def forecast(tasks: Mapping[int, Task], smoked: Smoked, options: Options, cores: int) -> Forecast:
+def forecast(tasks: Mapping[int, Task], smoked: Smoked, options: Options) -> Forecast:
     """From the smoke calls. A function that has had none is taken to be like the rest."""
     usual = Smoke(0, sum(smoke.seconds for smoke in smoked.values()) / (len(smoked) or 1))
     lanes: dict[object, list[float]] = {}
@@ -114,4 +114,4 @@ def forecast(tasks: Mapping[int, Task], smoked: Smoked, options: Options, cores:
         most = (options.calls or float("inf")) * each
         lane[:] = min(lane[0] + first * each, most), min(lane[1] + (first + rest) * each, most)
     columns = zip(*lanes.values(), [0, 0], strict=True)
-    return Forecast(*(max(sum(column) / cores, max(column)) for column in columns))
+    return Forecast(*(max(sum(column) / options.cores, max(column)) for column in columns))
